@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from flare_core.ct.archives import open_archive
+from flare_core.ct.confinement import escapes, is_permitted, roots
 from flare_core.ct.inventory import FileRef, Refusal
 from flare_core.errors import InputError
 
@@ -15,19 +16,21 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[FileRef | Refusal]
     """Yield each file once, in a fixed order, and each folder or archive that cannot be listed."""
     seen: set[str] = set()
     pending = [Path(os.path.normpath(Path(path).absolute())) for path in paths][::-1]
-    given = set(pending)
+    given, folders = set(pending), roots()
     while pending:
         path = pending.pop()
         try:
-            if path.is_dir():
+            if escapes(path, folders):
+                yield Refusal(str(path), f"{path} is a link that leads out of the folders that this server reads.")
+            elif path.is_dir():
                 if _is_new(os.path.realpath(path), seen):
                     pending += sorted(path.iterdir(), key=str, reverse=True)
             elif path.is_file():
                 if not _is_new(str(path), seen):
                     continue
                 yield from _file(path)
-                if path in given and path.name.upper() == "DICOMDIR":  # an index of the files beside it
-                    pending.append(path.parent)
+                if path in given and path.name.upper() == "DICOMDIR" and is_permitted(path.parent, folders):
+                    pending.append(path.parent)  # It is an index of the files beside it.
             elif path in given:
                 yield Refusal(str(path), f"{path} is not a file or a folder. Check the path.")
         except OSError as error:

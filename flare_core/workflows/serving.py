@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from flare_core import resources
 from flare_core.errors import InputError
@@ -14,7 +16,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 HIGHEST_PORT = 65535
 
 
-def serve_app(port: int | None, open_browser: bool) -> None:
+def serve_app(port: int | None, open_browser: bool, *, address: str | None = None, roots: Sequence[Path] = ()) -> None:
     """Run the app until Ctrl+C or SIGTERM. With no port, take the first free one from 8501."""
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(resources.APP)]
     command.append(f"--server.headless={not open_browser}")
