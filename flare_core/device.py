@@ -1,16 +1,24 @@
 """Where training runs."""
 
-from collections.abc import Iterator
+import gc
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 
 from flare_core.errors import InputError, listing
 
+T = TypeVar("T")
+
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 HEAVY_STEP = 5e7
 """Multiplications in a step's forward pass. Below this, starting an operation takes longer than doing it."""
+
+SIGNS_OF_A_FULL_GPU = ("out of memory", "_ALLOC_FAILED")
+"""Only PyTorch's own CUDA allocator raises `OutOfMemoryError`; the driver, MPS, cuBLAS and cuDNN say it in words."""
+GPU_FULL = "The GPU ran out of memory. Close other programs that use it, or choose the device 'auto' or 'cpu'."
 
 
 def choose_device(wanted: str, *, step_size: float) -> torch.device:
@@ -25,6 +33,22 @@ def choose_device(wanted: str, *, step_size: float) -> torch.device:
     if not present[wanted]:
         raise InputError(f"PyTorch finds no '{wanted}' device on this computer. Choose 'auto' or 'cpu'.")
     return torch.device(wanted)
+
+
+def on_device(wanted: str, work: Callable[[torch.device], T], *, step_size: float) -> T:
+    """Return `work(device)`. If the GPU runs out of memory, "auto" starts again on the CPU; others are refused."""
+    device = choose_device(wanted, step_size=step_size)
+    try:
+        return work(device)
+    except RuntimeError as error:
+        is_full = isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in SIGNS_OF_A_FULL_GPU)
+        if device.type == "cpu" or not is_full:
+            raise
+    gc.collect()  # Past the `except`, since the error's frames hold the tensors.
+    torch.cuda.empty_cache()
+    if wanted != "auto":
+        raise InputError(GPU_FULL)
+    return work(torch.device("cpu"))
 
 
 def device_name(device: torch.device) -> str:

@@ -12,7 +12,7 @@ from flare_core.ct.scan import WORKING_SPACING_MM, Hu, Mask
 from flare_core.ct.segmentation.masks import TISSUE_HU
 from flare_core.ct.segmentation.network import CONTEXT_MM, STRIDE, UNet, has_bfloat16
 from flare_core.ct.segmentation.weights import load_network
-from flare_core.device import HEAVY_STEP, choose_device
+from flare_core.device import HEAVY_STEP, on_device
 from flare_core.progress import Progress, Update, stage
 
 SCOUT_STEP = 8
@@ -32,7 +32,10 @@ _CONTEXT = np.rint(np.array(CONTEXT_MM) / WORKING_SPACING_MM).astype(int)
 
 def predict(hu: Hu, *, weights: Path, device: str, progress: Progress) -> tuple[Mask, Mask]:
     """Return what the network takes for lung and for lesion in a volume on the working grid."""
-    network = load_network(weights, choose_device(device, step_size=HEAVY_STEP))
+    return on_device(device, lambda chosen: _masks(load_network(weights, chosen), hu, progress), step_size=HEAVY_STEP)
+
+
+def _masks(network: UNet, hu: Hu, progress: Progress) -> tuple[Mask, Mask]:
     lungs, lesions = np.zeros(hu.shape, bool), np.zeros(hu.shape, bool)
     box = _find_lungs(network, hu, stage(progress, 0, 0.2, MESSAGE))
     if box is not None:
