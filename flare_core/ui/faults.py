@@ -9,16 +9,17 @@ from streamlit.errors import FragmentHandledException
 
 from flare_core.errors import InputError
 from flare_core.ui.text import plain
+from flare_core.workflows.failures import explain
 
 UNEXPECTED = "Something went wrong in FLARE ({kind}). Your cases and labels are safe. Reload the page to go on."
 
 
 def show_error(error: Exception) -> bool:
-    """Show an InputError's own words, and of any other only the type: its text may hold patient data.
+    """Explain a fault, or else show only its type: its text may hold patient data.
 
     Returns True, which tells `st.App` that the error has been shown.
     """
-    message = str(error) if isinstance(error, InputError) else UNEXPECTED.format(kind=type(error).__name__)
+    message = explain(error) or UNEXPECTED.format(kind=type(error).__name__)
     st.error(plain(message), icon=":material/error:")
     return True
 

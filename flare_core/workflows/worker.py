@@ -1,6 +1,5 @@
 """The warm processes that run jobs: `ensure_worker` starts one from the app, and `serve` is its main loop."""
 
-import errno
 import os
 import subprocess
 import sys
@@ -16,9 +15,11 @@ from filelock import FileLock
 
 import flare_core
 from flare_core.errors import Cancelled, InputError
+from flare_core.files import DISK_FULL
 from flare_core.progress import Progress
+from flare_core.workflows.failures import explain
 from flare_core.workspace import JobState, Project, Workspace
-from flare_core.workspace.database import DISK_FULL, now
+from flare_core.workspace.database import now
 from flare_core.workspace.home import HOME_VARIABLE
 from flare_core.workspace.locks import is_held
 from flare_core.workspace.queue import Assignment
@@ -29,11 +30,11 @@ Task = Callable[[Project, dict[str, Any], Progress], None]
 TASKS_MODULE = "flare_core.workflows.tasks"
 LIFELINE_VARIABLE = "FLARE_LIFELINE"
 """Names a lock that the app holds while it lives. A lock works alike on every system; a parent's id does not."""
-POLL_S = 0.03
+POLL_S, FULL_DISK_POLL_S = 0.03, 0.5
 TAKE_OVER_WAIT_S = 1.0
 """A page that looks for a living worker holds the lane's lock for a moment, and a new worker waits that out."""
 
-OUT_OF_MEMORY = "The computer ran out of memory. Close other programs, or use fewer cases, and try again."
+UNEXPECTED = "The job stopped on an unexpected error ({kind}). Your cases and labels are safe."
 CANNOT_START = "The background worker could not start. Try again; if that does not help, reinstall FLARE."
 
 
@@ -106,14 +107,22 @@ def serve(lane: str, tasks: Mapping[str, Task], warm_up: Callable[[], object] | 
         if warm_up:
             with suppress(Exception):  # The job that needs the broken part will say what is wrong.
                 warm_up()
-        found_empty_at = None
-        while queue.database.path.exists() and (lifeline is None or is_held(lifeline)):
-            if (version := queue_version()) == found_empty_at:
-                time.sleep(POLL_S)
-            elif job := queue.claim(lane):
-                queue.finish(job.job_id, *_attempt(workspace, job, tasks))
-            else:
-                found_empty_at = version
+        found_empty_at, ending = None, None
+        while queue.database.path.exists() and (ending or lifeline is None or is_held(lifeline)):
+            try:
+                if ending:
+                    queue.finish(*ending)
+                    ending = None
+                elif (version := queue_version()) == found_empty_at:
+                    time.sleep(POLL_S)
+                elif job := queue.claim(lane):
+                    ending = job.job_id, *_attempt(workspace, job, tasks)
+                else:
+                    found_empty_at = version
+            except InputError as error:
+                if str(error) != DISK_FULL:
+                    raise
+                time.sleep(FULL_DISK_POLL_S)  # How the job ended is told once there is room for it.
     if lifeline:
         lifeline.unlink(missing_ok=True)
 
@@ -125,18 +134,5 @@ def _attempt(workspace: Workspace, job: Assignment, tasks: Mapping[str, Task]) -
     except Cancelled:
         return JobState.CANCELLED, None
     except Exception as error:
-        return JobState.FAILED, _explain(error)
+        return JobState.FAILED, explain(error) or UNEXPECTED.format(kind=type(error).__name__)
     return JobState.DONE, None
-
-
-def _explain(error: Exception) -> str:
-    """Word a failure for the user. Only an InputError's text is meant for them; any other may hold patient data."""
-    if isinstance(error, InputError):
-        return str(error)
-    code = error.errno if isinstance(error, OSError) else None
-    if code in (errno.ENOSPC, errno.EDQUOT):
-        return DISK_FULL
-    torch_is_out = isinstance(error, RuntimeError) and ("out of memory" in str(error) or "CPUAllocator" in str(error))
-    if isinstance(error, MemoryError) or code == errno.ENOMEM or torch_is_out:
-        return OUT_OF_MEMORY
-    return f"The job stopped on an unexpected error ({type(error).__name__}). Your cases and labels are safe."

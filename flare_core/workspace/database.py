@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from flare_core.errors import InputError
+from flare_core.files import DISK_FULL, free_bytes
 
 FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 30
 PRIMARY_CODE_MASK = 0xFF
+LOG_BYTES = 2**16
+"""Even reading takes some room, for the index of the write-ahead log."""
 
-DISK_FULL = "The disk is full. Free some space and try again."
 DAMAGED = "{title} is damaged. Restore it from a backup, or delete it."
 NEWER = "{title} was saved by a newer version of FLARE. Update FLARE to open it."
 FAULTS = {
@@ -108,6 +110,9 @@ class Database:
         except UnicodeEncodeError as error:
             raise InputError(f"The text {error.object!a} is not valid Unicode. Type it again, or rename it.") from error
         except sqlite3.Error as error:
-            if message := FAULTS.get(getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE_MASK):
+            code = getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE_MASK
+            if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and free_bytes(self.path.parent) < LOG_BYTES:
+                code = sqlite3.SQLITE_FULL
+            if message := FAULTS.get(code):
                 raise InputError(message.format(title=self.title)) from error
             raise

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,9 @@ from flare_core.workspace.queue import JobState, Queue, check_lane
 
 KEPT_JOBS = 50
 """How many finished jobs of one kind a project remembers."""
+LANES_WITH_FILES = ("compare", "measure")
+"""Their jobs write files. The others write only rows, which are refused once the cases have gone."""
+STOP_WAIT_S, STOP_POLL_S = 20.0, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,10 +99,19 @@ class Jobs:
             )
 
     def forget(self) -> None:
-        """Erase all of the project's jobs, which also cancels those that run."""
+        """Erase all of the project's jobs, which cancels them. Wait for those that write files to stop."""
+        for lane in LANES_WITH_FILES:
+            self._stop(lane)
         with self.queue.database.write() as db:
             db.execute("DELETE FROM jobs WHERE project = ?", (self.project_id,))
         self.queue.database.erase_deleted()
+
+    def _stop(self, lane: str) -> None:
+        deadline = time.monotonic() + STOP_WAIT_S
+        query = "SELECT * FROM jobs WHERE project = ? AND lane = ? AND state IN ('queued', 'running') ORDER BY id DESC"
+        while (job := self._current(query, lane)) and time.monotonic() < deadline:
+            self.cancel(job.id)
+            time.sleep(STOP_POLL_S)
 
     def _current(self, query: str, key: int | str) -> Job | None:
         job = self._stored(query, key)

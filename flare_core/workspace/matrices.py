@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -39,6 +40,16 @@ class Matrix:
         file = io.BytesIO()
         np.save(file, np.ascontiguousarray(site.features), allow_pickle=False)
         return cls(json.dumps(headings, sort_keys=True), file.getvalue())
+
+    @classmethod
+    def load(cls, db: sqlite3.Connection, site_id: int) -> Self:
+        """Read a site's matrix."""
+        return cls(*db.execute("SELECT headings, features FROM matrices WHERE site = ?", (site_id,)).fetchone())
+
+    def replace_stored(self, db: sqlite3.Connection, site_id: int) -> None:
+        """Make this the matrix of an existing site."""
+        db.execute("UPDATE sites SET digest = ? WHERE id = ?", (self.digest, site_id))
+        db.execute("REPLACE INTO matrices VALUES (?, ?, ?)", (site_id, self.headings, self.features))
 
     @cached_property
     def digest(self) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from flare_core.cohort import Cohort, Ints
 from flare_core.errors import InputError
 from flare_core.tables.classes import Classes
-from flare_core.workspace import classes, labels, marks, readings, sites, snapshots
+from flare_core.workspace import classes, deleting, labels, marks, readings, sites, snapshots
 from flare_core.workspace.database import Database
 from flare_core.workspace.jobs import Jobs
 from flare_core.workspace.labels import Origin
@@ -22,6 +22,8 @@ from flare_core.workspace.runs import Runs
 from flare_core.workspace.sites import Meaning, Removal, Site
 from flare_core.workspace.snapshots import Snapshot
 
+STORE_FILE, KEY_FILE = "project.sqlite", "pseudonyms.key"
+
 
 class Project:
     """A handle that holds no state, so any thread may use it. Each method is one transaction."""
@@ -29,11 +31,18 @@ class Project:
     def __init__(self, name: str, folder: Path, queue: Queue) -> None:
         self.name = name
         self.id = folder.name
-        self.database = Database(folder / "project.sqlite", f"The project '{name}'")
+        self.folder = folder
+        self.database = Database(folder / STORE_FILE, f"The project '{name}'")
         self.scans_folder = folder / "scans"
         self.comparison_file = folder / "comparison.flarecompare"
         self.runs = Runs(self.database)
         self.jobs = Jobs(queue, self.id)
+
+    @property
+    def pseudonyms_key(self) -> Path:
+        """The secret behind its patients' pseudonyms: the workspace's, unless it came with its own from a backup."""
+        own = self.folder / KEY_FILE
+        return own if own.exists() else self.folder.parents[1] / KEY_FILE
 
     def add_sites(
         self, cohort: Cohort, *, origin: str, meanings: Mapping[str, Meaning] | None = None, who: str | None = None
@@ -43,9 +52,14 @@ class Project:
             sites.add(db, cohort, origin, meanings or {}, who or local_user())
 
     def renew_site(self, site: Cohort) -> None:
-        """Update an existing site from a cohort of that site alone. Its cases keep their order and their labels."""
+        """Update an existing site from a cohort of that site alone. Its cases keep their order and their labels.
+
+        Cases that the user has deleted stay out.
+        """
         with self._edit() as db:
-            sites.renew(db, site)
+            deleted = deleting.deleted_among(db, site.site_names[0], site.case_ids)
+            if len(wanted := site.take(~pd.Index(site.case_ids).isin(deleted))):
+                sites.renew(db, wanted)
 
     def scan_folder(self, site: str) -> Path:
         """Return where the uploads, identities and measurements of a site's scans are kept. It goes with the site."""
@@ -66,15 +80,34 @@ class Project:
 
         A site whose labels have changed since it was added is refused, unless `discard_history` is set.
         """
-        with self._edit() as db:
-            site_id = sites.find(db, site)
-            if (changes := sites.removal(db, site_id).label_changes) and not discard_history:
-                raise InputError(f"Removing '{site}' would lose {changes:,} label changes. Confirm that they may go.")
-            self.jobs.forget()
-            sites.remove(db, site_id)
-        self.database.erase_deleted()
-        self.comparison_file.unlink(missing_ok=True)
-        shutil.rmtree(self.scan_folder(site), ignore_errors=True)
+        if (changes := self.removal(site).label_changes) and not discard_history:
+            raise InputError(f"Removing '{site}' would lose {changes:,} label changes. Confirm that they may go.")
+        with self._erasing() as db:
+            shutil.rmtree(self.scan_folder(site), ignore_errors=True)
+            sites.remove(db, sites.find(db, site))
+
+    def remove_case_rows(self, site: str, case_id: str) -> None:
+        """Erase a case, its label history, its site's runs, and the project's jobs and comparison.
+
+        `workflows.removing.cases.remove_case` erases its files too.
+        """
+        with self._erasing() as db:
+            deleting.delete(db, site, case_id, keep_out=self.scan_folder(site).exists())
+
+    def deleted_among(self, site: str, case_ids: Iterable[str]) -> set[str]:
+        """Return those of some ids that the user has deleted from a site. The site need not exist."""
+        with self.database.read() as db:
+            return deleting.deleted_among(db, site, case_ids)
+
+    def deleted_count(self, site: str) -> int:
+        """Return how many deleted cases are being kept out of a site. The site need not exist."""
+        with self.database.read() as db:
+            return len(deleting.digests(db, site))
+
+    def readmit(self, site: str) -> None:
+        """Let a site's deleted cases in again, as new ones, when its files are next read."""
+        with self.database.write() as db:
+            db.execute("DELETE FROM deleted_cases WHERE site = ?", (sites.find(db, site),))
 
     def my_site(self) -> str | None:
         """Return the user's own site, if one is marked."""
@@ -207,6 +240,15 @@ class Project:
     def fingerprint(self) -> str:
         """Return the hash of all that a run depends on."""
         return self.snapshot().fingerprint
+
+    @contextmanager
+    def _erasing(self) -> Iterator[sqlite3.Connection]:
+        """Open an edit that leaves no trace of what it deletes. The rows go last, so a kill can be made good."""
+        self.jobs.forget()
+        self.comparison_file.unlink(missing_ok=True)
+        with self._edit() as db:
+            yield db
+        self.database.erase_deleted()
 
     @contextmanager
     def _edit(self) -> Iterator[sqlite3.Connection]:

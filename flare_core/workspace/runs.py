@@ -50,7 +50,7 @@ class Runs:
             site_ids = dict(db.execute("SELECT digest, id FROM sites"))
             if not site_ids.keys() >= set(snapshot.site_digests):
                 raise InputError(
-                    "A site was removed or measured anew during the run, so the result was not kept. Run it again."
+                    "Cases were removed or measured anew during the run, so the result was not kept. Run it again."
                 )
             db.execute(
                 "INSERT INTO runs (time, settings, seed, fingerprint, version, refresh) VALUES (?, ?, ?, ?, ?, ?)",
@@ -75,7 +75,9 @@ class Runs:
 
     def latest(self) -> Run | None:
         """Return the newest run, if there is one."""
-        return next(iter(self.all()), None)
+        with self.database.read() as db:
+            row = db.execute("SELECT * FROM runs ORDER BY id DESC").fetchone()
+            return _run(row) if row else None
 
     def get(self, run_id: int) -> Run:
         """Return one run."""
@@ -114,7 +116,7 @@ def _store(db: sqlite3.Connection, run_id: int, artefacts: Mapping[str, bytes]) 
 def _find(db: sqlite3.Connection, run_id: int) -> Run:
     row = db.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
     if row is None:
-        raise InputError(f"There is no run {run_id}. Newer ones have replaced it, or one of its sites was removed.")
+        raise InputError(f"There is no run {run_id}. Newer ones have replaced it, or some of its cases were removed.")
     return _run(row)
 
 

@@ -45,6 +45,11 @@ CREATE TABLE cases (
     UNIQUE (site, case_id)
 ) WITHOUT ROWID;
 CREATE INDEX cases_by_label ON cases (site, label, hidden_label);
+CREATE TABLE deleted_cases (
+    site INTEGER NOT NULL REFERENCES sites ON DELETE CASCADE,
+    digest TEXT NOT NULL,  -- SHA-256 of the id, which keeps the case out when the site's files are read again
+    PRIMARY KEY (site, digest)
+) WITHOUT ROWID;
 
 CREATE TABLE history (
     id INTEGER PRIMARY KEY,

@@ -109,19 +109,18 @@ def renew(db: sqlite3.Connection, site: Cohort) -> None:
     A segmentation that was marked as wrong stays so, unless the case now measures differently.
     """
     site_id = find(db, site.site_names[0])
-    old = Matrix(*db.execute("SELECT headings, features FROM matrices WHERE site = ?", (site_id,)).fetchone()).cohort()
+    old = Matrix.load(db, site_id).cohort()
     kept = old.take(~pd.Index(old.case_ids).isin(site.case_ids))
     joined = merge([site, kept]) if len(kept) else site
     order = pd.unique(np.concatenate([old.case_ids, site.case_ids]))
-    matrix = Matrix.of(joined.take(pd.Index(joined.case_ids).get_indexer(order)))
-    db.execute("UPDATE sites SET digest = ?, notes = ? WHERE id = ?", (matrix.digest, json.dumps(site.notes), site_id))
+    Matrix.of(joined.take(pd.Index(joined.case_ids).get_indexer(order))).replace_stored(db, site_id)
+    db.execute("UPDATE sites SET notes = ? WHERE id = ?", (json.dumps(site.notes), site_id))
     if marked := db.execute("SELECT case_id FROM cases WHERE site = ? AND wrong_masks", (site_id,)).fetchall():
         before, after = (pd.DataFrame(each.features, each.case_ids, each.feature_names) for each in (old, joined))
         db.executemany(
             "UPDATE cases SET wrong_masks = 0 WHERE site = ? AND case_id = ?",
             [(site_id, case) for (case,) in marked if _differ(before.loc[case], after.loc[case])],
         )
-    db.execute("REPLACE INTO matrices VALUES (?, ?, ?)", (site_id, matrix.headings, matrix.features))
     db.executemany(
         "INSERT INTO cases (site, position, case_id) VALUES (?, ?, ?)",
         zip(repeat(site_id), count(len(old)), order[len(old) :]),
@@ -144,9 +143,14 @@ def removal(db: sqlite3.Connection, site_id: int) -> Removal:
 
 def remove(db: sqlite3.Connection, site_id: int) -> None:
     """Delete a site, and every run that was made while it was in the project."""
-    db.execute("DELETE FROM runs WHERE id IN (SELECT run FROM run_sites WHERE site = ?)", (site_id,))
+    remove_runs(db, site_id)
     db.execute("DELETE FROM sites WHERE id = ?", (site_id,))
     classes.reset_if_open(db)
+
+
+def remove_runs(db: sqlite3.Connection, site_id: int) -> None:
+    """Delete every run that was made while a site was in the project."""
+    db.execute("DELETE FROM runs WHERE id IN (SELECT run FROM run_sites WHERE site = ?)", (site_id,))
 
 
 def stated_meanings(db: sqlite3.Connection) -> dict[str, str]:

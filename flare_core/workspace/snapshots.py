@@ -91,7 +91,7 @@ def my_site(db: sqlite3.Connection) -> str | None:
 def _read_cases(database: Database, db: sqlite3.Connection) -> Cohort:
     cohorts = []
     for site in db.execute("SELECT * FROM sites ORDER BY name"):
-        matrix = Matrix(*db.execute("SELECT headings, features FROM matrices WHERE site = ?", (site["id"],)).fetchone())
+        matrix = Matrix.load(db, site["id"])
         if matrix.digest != site["digest"]:
             raise database.damaged()
         unnamed = frozenset([site["name"]] if site["unnamed"] else [])
