@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from flare_core.errors import InputError
     from flare_core.evaluation.assessment import assess
     from flare_core.evaluation.suggestion import suggest
+    from flare_core.exchange.package import pack
     from flare_core.methods.model import Model
     from flare_core.methods.registry import METHODS, adapt, load_model
     from flare_core.tables import read_table, read_tables
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "load_model",
     "measure",
+    "pack",
     "read_table",
     "read_tables",
     "suggest",
@@ -40,6 +42,7 @@ _MODULES = {
     "compare": "workflows.comparing.folder",
     "load_model": "methods.registry",
     "measure": "workflows.scans.measuring",
+    "pack": "exchange.package",
     "read_table": "tables",
     "read_tables": "tables",
     "suggest": "evaluation.suggestion",

@@ -40,7 +40,7 @@ class Format:
             if not intact or header["format"] != self.kind:
                 raise self.damaged(name)
             newer, own = header["version"] > self.version, dict(header["content"])
-        except (SafetensorError, KeyError, TypeError, ValueError):
+        except (SafetensorError, KeyError, TypeError, ValueError, RecursionError):
             raise self.damaged(name) from None
         if newer:
             raise InputError(f"{name} was saved by a newer release of FLARE. Upgrade FLARE to open it.")

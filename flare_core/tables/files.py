@@ -6,7 +6,8 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from flare_core.tables.sheet import Sheet, sheet_name
 
 Source = str | os.PathLike[str] | tuple[str, bytes]
 
+PACKAGE_SUFFIX = ".flaresite"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", *WORKBOOK_SUFFIXES)
 DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, CalamineError, pa.ArrowException)
@@ -31,10 +33,23 @@ DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, csv.Error,
 
 def load_sheets(source: Source) -> tuple[Sheet, ...]:
     """Return the tables of a path, or of an upload given as (file name, bytes). Only a workbook has several."""
-    path = Path(source[0] if isinstance(source, tuple) else source)
+    path = path_of(source)
+    with opened(source) as stream:
+        return _read(path.name, path.suffix.lower(), stream)
+
+
+def path_of(source: Source) -> Path:
+    """Return a source's path; an upload's is its name."""
+    return Path(source[0] if isinstance(source, tuple) else source)
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[io.BufferedIOBase]:
+    """Open a source. A file that cannot be read, or turns out to be damaged, raises an InputError."""
+    path = path_of(source)
     try:
         with io.BytesIO(source[1]) if isinstance(source, tuple) else path.open("rb") as stream:
-            return _read(path.name, path.suffix.lower(), stream)
+            yield stream
     except DAMAGE as error:
         raise InputError(
             f"{path.name} is damaged, protected by a password, or not the kind of file that its name says. "
@@ -45,6 +60,8 @@ def load_sheets(source: Source) -> tuple[Sheet, ...]:
 
 
 def _read(file: str, suffix: str, stream: io.BufferedIOBase) -> tuple[Sheet, ...]:
+    if suffix == PACKAGE_SUFFIX:
+        raise InputError(f"{file} is a site package, which has no case ids. This needs a table.")
     if suffix not in SUFFIXES:
         raise InputError(f"{file} is not a kind of table that FLARE reads. Save it as CSV, Excel or Parquet.")
     if suffix in WORKBOOK_SUFFIXES:

@@ -13,6 +13,8 @@ from flare_core.tables.files import Source, load_sheets
 from flare_core.tables.guessing import ROLES, guess_layout
 from flare_core.tables.layout import Corrections
 from flare_core.tables.names import fold
+from flare_core.tables.package import Package, is_package
+from flare_core.tables.package_joining import corrected, has_column, joined
 from flare_core.tables.sheet import Sheet
 
 
@@ -20,7 +22,7 @@ def read_table(path: Source, *, sheet: str | Collection[str] = (), **corrections
     """Read a table of cases by features. A blank label means unlabelled.
 
     Args:
-        path: A CSV, TSV, Excel or Parquet file, or an upload as (file name, bytes).
+        path: A CSV, TSV, Excel or Parquet file or a site package, or an upload as (file name, bytes).
         sheet: The sheets of features to read, where a workbook has several.
         corrections: What cannot be guessed, or was guessed wrongly; see `Corrections`.
 
@@ -37,15 +39,22 @@ def read_tables(
 
     A correction that names a column applies to the tables that have it.
     """
-    files = _load(list(paths))
+    sources = list(paths)
+    packages = [Package.read(source) for source in sources if is_package(source)]
+    files = _load([source for source in sources if not is_package(source)])
     sheets = [one for file in files for one in file]
-    _check_columns_exist(sheets, corrections)
+    _check_columns_exist(sheets, packages, corrections)
     wanted = [sheet] if isinstance(sheet, str) else sheet
     tables: list[Table] = []
     for file in files:
         guessed = [(one, guess_layout(one, **_for_sheet(one, sheets, corrections))) for one in file]
         tables += _chosen(guessed, wanted) if len(file) > 1 else guessed
-    return build_cohort(tables)
+    if not packages:
+        return build_cohort(tables)
+    parts = [corrected(package, corrections) for package in packages]
+    if tables:  # The positive class may be one that only a package has.
+        parts.append(build_cohort((one, replace(layout, positive=None)) for one, layout in tables))
+    return joined(parts, corrections.get("positive"))
 
 
 def _load(sources: list[Source]) -> list[tuple[Sheet, ...]]:
@@ -59,14 +68,16 @@ def _load(sources: list[Source]) -> list[tuple[Sheet, ...]]:
     return files
 
 
-def _check_columns_exist(sheets: list[Sheet], corrections: Corrections) -> None:
+def _check_columns_exist(sheets: list[Sheet], packages: list[Package], corrections: Corrections) -> None:
     for name in (
         *(corrections.get("keep") or ()),
         *(corrections.get("leave_out") or ()),
         *(corrections.get("views") or ()),
     ):
-        if sheets and not any(sheet.find(name) for sheet in sheets):
-            raise InputError(f"There is no column '{name}' in {listing(s.name for s in sheets)}. Check its spelling.")
+        found = [*(sheet.find(name) for sheet in sheets), *(has_column(package, name) for package in packages)]
+        if found and not any(found):
+            where = listing(sheet.name for sheet in sheets) or "the site package"
+            raise InputError(f"There is no column '{name}' in {where}. Check its spelling.")
 
 
 def _for_sheet(sheet: Sheet, sheets: list[Sheet], corrections: Corrections) -> Corrections:

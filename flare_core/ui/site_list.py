@@ -1,10 +1,11 @@
-"""The project's sites: their counts, what their labels mean, their notes, and removing one."""
+"""The project's sites: their counts, what their labels mean, their notes, and sharing or removing one."""
 
 from functools import partial
 
 import streamlit as st
 
 from flare_core.ui.my_site import reveal_button
+from flare_core.ui.package_preview import share_site
 from flare_core.ui.state import bound, page_of
 from flare_core.ui.table_plan import show_notes
 from flare_core.ui.text import class_counts, counted, plain
@@ -40,6 +41,8 @@ def _row(project: Project, site: Site, mine: str | None) -> None:
         with st.popover(f"Notes ({len(site.notes)})", key=f"notes.{key}", width=115):
             st.markdown(f"From {plain(site.origin)}, added on {site.added_at.astimezone():%d %b %Y}.")
             show_notes(site.notes)
+        if st.button("Share", icon=":material/ios_share:", type="tertiary", key=f"share.{key}"):
+            share_site(project, site)
         if st.button("Remove", icon=":material/delete:", type="tertiary", key=f"remove.{key}"):
             _remove(project, site)
     if site.hidden and site.name != mine:

@@ -1,0 +1,1 @@
+"""What leaves or reaches the hospital: site packages, reports, DICOM results and the PACS."""
