@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from flare_core.ct.archives import open_archive
-from flare_core.ct.confinement import escapes, is_permitted, roots
+from flare_core.ct.confinement import Confinement
 from flare_core.ct.inventory import FileRef, Refusal
 from flare_core.errors import InputError
 
@@ -16,12 +16,12 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[FileRef | Refusal]
     """Yield each file once, in a fixed order, and each folder or archive that cannot be listed."""
     seen: set[str] = set()
     pending = [Path(os.path.normpath(Path(path).absolute())) for path in paths][::-1]
-    given, folders = set(pending), roots()
+    given, confinement = set(pending), Confinement.current()
     while pending:
         path = pending.pop()
         try:
-            if escapes(path, folders):
-                yield Refusal(str(path), f"{path} is a link that leads out of the folders that this server reads.")
+            if confinement and not confinement.permits(path):
+                yield Refusal(str(path), f"{path} leads out of the folders that this server reads.")
             elif path.is_dir():
                 if _is_new(os.path.realpath(path), seen):
                     pending += sorted(path.iterdir(), key=str, reverse=True)
@@ -29,8 +29,8 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[FileRef | Refusal]
                 if not _is_new(str(path), seen):
                     continue
                 yield from _file(path)
-                if path in given and path.name.upper() == "DICOMDIR" and is_permitted(path.parent, folders):
-                    pending.append(path.parent)  # It is an index of the files beside it.
+                if path in given and path.name.upper() == "DICOMDIR":  # an index of the files beside it
+                    pending.append(path.parent)
             elif path in given:
                 yield Refusal(str(path), f"{path} is not a file or a folder. Check the path.")
         except OSError as error:

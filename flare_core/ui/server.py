@@ -1,5 +1,6 @@
 """What keeps patient data inside the server: who may call it, and what it logs."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -15,11 +16,21 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from flare_core.ui.sign_in import gate, open_door
+from flare_core.ui.sign_in_need import listening_at
+
+PORT_WAITS, PORT_WAIT_S = 40, 0.05
+
 
 def guards() -> list[Middleware]:
-    """Refuse a foreign Host or Origin on every request. Streamlit checks only its WebSocket, not files."""
-    hosts = st.get_option("server.allowedHosts")
-    return [Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False), Middleware(same_origin)]
+    """Check the Host, the Origin and the sign-in of every request. Streamlit checks only its WebSocket, not files."""
+    return [Middleware(allowed_hosts), Middleware(same_origin), Middleware(gate)]
+
+
+def allowed_hosts(app: ASGIApp) -> ASGIApp:
+    """Answer only to the configured names, if there are any, and to this computer's own, for the health check."""
+    names = st.get_option("server.allowedHosts")
+    return TrustedHostMiddleware(app, [*names, "localhost", "127.0.0.1"], www_redirect=False) if names else app
 
 
 def same_origin(app: ASGIApp) -> ASGIApp:
@@ -44,9 +55,20 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     for module in LABEL_PAGE_MODULES:
         import_module(module)
 
-    print(f"FLARE is at http://127.0.0.1:{st.get_option('server.port')}. Stop it with Ctrl+C.", flush=True)
+    logging.getLogger("uvicorn.access").disabled = True  # An address may hold the token, or a case's id.
+    opening = asyncio.create_task(_open_once_listening())
     with discreet_log():
         yield
+    opening.cancel()
+
+
+async def _open_once_listening() -> None:
+    """Uvicorn by itself opens its port only after the lifespan has begun."""
+    for _ in range(PORT_WAITS):
+        if listening_at():
+            break
+        await asyncio.sleep(PORT_WAIT_S)
+    open_door()
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import streamlit as st
 from flare_core import resources
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.projects import current_name, project_menu
+from flare_core.ui.sign_in import signed_in_reader
+from flare_core.ui.text import plain
 from flare_core.workflows.worker import ensure_worker
 from flare_core.workspace import Project, Workspace
 from flare_core.workspace.readings import local_user
@@ -13,13 +15,14 @@ NOTICE = "**For research. Not a medical device.** FLARE grades confirmed pneumon
 
 
 def current_project() -> Project:
-    """Return the project that this browser tab works on."""
+    """Return the project that this browser tab works on, if its reader is still signed in."""
+    signed_in_reader()
     return Workspace().open(current_name())
 
 
 def reader_name() -> str:
     """Return the name under which this tab's label changes are recorded."""
-    return st.session_state.get("reader", "").strip() or local_user()
+    return signed_in_reader() or st.session_state.get("reader", "").strip() or local_user()
 
 
 def run(page: st.Page) -> None:
@@ -36,7 +39,19 @@ def run(page: st.Page) -> None:
 
 
 def _sidebar() -> None:
+    reader = signed_in_reader()
     project_menu()
+    if reader:
+        st.caption(f"Signed in as **{plain(reader)}**", help="Recorded with every label that you change.")
+        if st.button("Sign out", icon=":material/logout:", type="tertiary"):
+            st.logout()
+            st.stop()
+    else:
+        _name_field()
+    st.markdown(f":small[{NOTICE}]")
+
+
+def _name_field() -> None:
     st.text_input(
         "Reader's name",
         key="reader",
@@ -45,4 +60,3 @@ def _sidebar() -> None:
         max_chars=80,
         help="Recorded with every label that you change.",
     )
-    st.markdown(f":small[{NOTICE}]")

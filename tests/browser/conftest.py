@@ -5,13 +5,15 @@ in the test too, so the test can prepare and inspect projects with `Workspace()`
 """
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -25,6 +27,12 @@ OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
 PATIENCE_S = 60
 QUIET_MS = 300
 SERVE = "import sys; from flare_core.workflows.serving import serve_app; serve_app(int(sys.argv[1]), False)"
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 IS_SETTLED = """quiet => {
     const app = document.querySelector('[data-testid=stApp]');
     const busy = app?.dataset.testScriptState !== 'notRunning' || app.dataset.testConnectionState !== 'CONNECTED'
@@ -46,6 +54,20 @@ class Server:
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def token(self):
+        return re.search(r"token=(\w+)", self.log.read_text())[1]
+
+    def status(self, path, headers=None, method="GET"):
+        """Ask for an address, without following a redirect."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)) as connection:
+            connection.request(method, path, headers=headers or {})
+            return connection.getresponse().status
+
+    def connects(self, headers=None):
+        """Tell whether a page's WebSocket would be accepted."""
+        return self.status("/_stcore/stream", UPGRADE | (headers or {})) == 101
 
 
 @dataclass(frozen=True)
@@ -106,23 +128,21 @@ class Tab:
 
 
 @contextmanager
-def serving(folder):
-    """Run the app as `flare app` does, from `folder`, with a workspace of its own."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def serving(folder, command=("-c", SERVE, "{port}"), env=None, port=None, greeting="FLARE is at"):
+    """Run the app from `folder`, with a workspace of its own: as `flare app` does, or by Python's `command`."""
+    port = port or unused_port()
     home, log = folder / "home", folder / "server.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-c", SERVE, str(port)],
+            [sys.executable, *(str(word).replace("{port}", str(port)) for word in command)],
             cwd=folder,
-            env=os.environ | {"FLARE_HOME": str(home)},
+            env=os.environ | {"FLARE_HOME": str(home), "PYTHONUNBUFFERED": "1"} | (env or {}),
             stdout=output,
             stderr=output,
         )
     try:
         deadline = time.monotonic() + PATIENCE_S
-        while not is_listening(port):
+        while not (is_listening(port) and greeting in log.read_text()):
             assert process.poll() is None, log.read_text()
             assert time.monotonic() < deadline, "The server did not start."
             time.sleep(0.1)
@@ -130,6 +150,11 @@ def serving(folder):
     finally:
         process.terminate()
         process.wait(PATIENCE_S)
+
+
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def is_listening(port):
@@ -154,10 +179,15 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
+def free_port():
+    return unused_port()
+
+
+@pytest.fixture
 def start_server(tmp_path):
     """Start a cold server in `tmp_path`, on the test's own workspace."""
     with ExitStack() as stack:
-        yield lambda: stack.enter_context(serving(tmp_path))
+        yield lambda *command, **options: stack.enter_context(serving(tmp_path, *command, **options))
 
 
 @pytest.fixture
@@ -171,10 +201,19 @@ def new_tab(browser):
         outside.append(route.request.url)
         route.abort()
 
-    context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", refuse)
-    yield lambda server: Tab(context.new_page(), server)
+    def open_tab(server):
+        page = context.new_page()
+        page.on("websocket", lambda opened: outside.extend(filter(is_outside, [opened.url])))
+        return Tab(page, server)
+
+    context.route(is_outside, refuse)
+    yield open_tab
     context.close()
     assert not outside
+
+
+def is_outside(url):
+    return urlsplit(url).hostname != "127.0.0.1"
 
 
 @pytest.fixture
