@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from flare_core.ct.inventory import Inventory, Refusal
 from flare_core.errors import InputError
+from flare_core.exchange.pacs.folders import unfinished_folder
 from flare_core.files import write_file
 from flare_core.tables.details import Detail
 from flare_core.tables.names import fold, tidy
@@ -29,6 +30,7 @@ class Record:
     Attributes:
         paths: Where the measured scans are.
         new_paths: Those that have been given since, and wait to be measured.
+        to_fetch: The UIDs of the studies that were picked in a PACS, and have not joined `new_paths` yet.
         choices: By case id, the key of the series that the user prefers.
         scans: A row for each measured case: its identity, and the key of its measurement.
         refused: In the last batch.
@@ -38,6 +40,7 @@ class Record:
     site: str
     paths: tuple[str, ...] = ()
     new_paths: tuple[str, ...] = ()
+    to_fetch: tuple[str, ...] = ()
     choices: dict[str, str] = field(default_factory=dict)
     scans: tuple[dict[str, str], ...] = ()
     refused: tuple[Refusal, ...] = ()
@@ -79,14 +82,20 @@ class Intake:
         return [cls(project, site) for site in sites]
 
     @classmethod
-    def begin(cls, project: Project, site: str, path: str = "", uploads: Iterable[tuple[str, IO[bytes]]] = ()) -> Self:
-        """Start on a folder or file, on uploads, or on both. A site that was measured before gains the new scans."""
+    def named(cls, project: Project, site: str) -> Self:
+        """Return the intake for a name that the user typed, unless that site cannot take scans."""
         known = {fold(each.name): each.name for each in project.sites()}
         intake = cls(project, known.get(fold(site), tidy(site)))
         if not intake.site:
             raise InputError("Give the site a name.")
         if intake.is_site and not any((cohort := project.cohort()).detail(Detail.FEATURE_SET)[cohort.at(intake.site)]):
             raise InputError(f"The project already has the site '{intake.site}', from a table. Choose another name.")
+        return intake
+
+    @classmethod
+    def begin(cls, project: Project, site: str, path: str = "", uploads: Iterable[tuple[str, IO[bytes]]] = ()) -> Self:
+        """Start on a folder or file, on uploads, or on both. A site that was measured before gains the new scans."""
+        intake = cls.named(project, site)
         paths = [Path(path.strip().strip('"')).expanduser().absolute()] if path.strip() else []
         if paths and not paths[0].exists():
             raise InputError(f"There is no folder or file {paths[0]} on this computer.")
@@ -94,14 +103,18 @@ class Intake:
             paths.append(intake._keep(uploads))
         if not paths:
             raise InputError("Give the path of a folder, or upload the scans.")
-        intake.inventory_file.unlink(missing_ok=True)
-        intake.update(new_paths=(*intake.record().new_paths, *map(str, paths)))
+        intake.add(paths)
         return intake
 
     @property
     def folder(self) -> Path:
         """Holds the record, the inventory, the uploads and the measurements."""
         return self.project.scan_folder(self.site)
+
+    @property
+    def uploads(self) -> Path:
+        """Holds FLARE's own copies of scans: a folder for each upload, and for each study from a PACS."""
+        return self.folder / "uploads"
 
     @property
     def inventory_file(self) -> Path:
@@ -132,18 +145,33 @@ class Intake:
         self.folder.mkdir(parents=True, exist_ok=True)
         write_file(self.folder / "record.json", RECORD.dump_json(replace(self.record(), **changes)))
 
+    def add(self, paths: Iterable[Path]) -> None:
+        """Take new paths, which then have to be searched."""
+        self.inventory_file.unlink(missing_ok=True)
+        self.update(new_paths=(*self.record().new_paths, *map(str, paths)))
+
     def discard(self) -> None:
-        """Give up the new paths. Without a site, nothing of the intake remains."""
-        if not self.is_site:
+        """Give up the new paths, and any fetch. Without a site, nothing of the intake remains."""
+        self._drop(new_paths=(), to_fetch=())
+
+    def give_up_fetch(self) -> None:
+        """Forget the studies that are still to come from a PACS."""
+        self._drop(to_fetch=())
+
+    def _drop(self, **changes: Any) -> None:
+        """Change the record, and delete the copies that it no longer names."""
+        if not self.is_site and not changes.get("new_paths", self.record().new_paths):
             shutil.rmtree(self.folder, ignore_errors=True)
             return
-        self.update(new_paths=())
-        for upload in set(self.folder.glob("uploads/*")) - set(map(Path, self.record().paths)):
-            shutil.rmtree(upload, ignore_errors=True)
+        self.update(**changes)
+        kept = {Path(path).name for path in self.record().all_paths}
+        for copy in (*self.uploads.glob("*"), unfinished_folder(self.uploads)):
+            if copy.name not in kept:
+                shutil.rmtree(copy, ignore_errors=True)
 
     def _keep(self, uploads: list[tuple[str, IO[bytes]]]) -> Path:
         """Save uploads under their own relative names, by which masks find their scans."""
-        root = self.folder / "uploads" / uuid4().hex[:8]
+        root = self.uploads / uuid4().hex[:8]
         for index, (name, content) in enumerate(uploads):
             parts = [
                 part.replace(":", "_") for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("./ ")

@@ -11,10 +11,13 @@ from flare_core.cohort import Texts
 from flare_core.ct.phantoms.export import write_phantom_export
 from flare_core.ct.search import find_scans
 from flare_core.errors import InputError
+from flare_core.exchange.pacs.fetching import fetch
 from flare_core.files import write_file
 from flare_core.progress import Progress, stage
 from flare_core.tables.details import Detail
 from flare_core.tables.radiomics import radiomics_settings
+from flare_core.workflows.pacs.handover import take_over
+from flare_core.workflows.pacs.outbox import deliver_site
 from flare_core.workflows.scans.intake import INVENTORY, Intake
 from flare_core.workflows.scans.measuring import measure_orders
 from flare_core.workflows.scans.orders import Match, place_orders
@@ -32,6 +35,21 @@ def search_site(project: Project, arguments: dict[str, Any], progress: Progress)
     paths = [path for path in intake.record().all_paths if Path(path).exists()]
     inventory = find_scans(paths, progress=stage(progress, 0, 1, "Looking for scans"))
     write_file(intake.inventory_file, INVENTORY.dump_json(inventory))
+
+
+def fetch_site(project: Project, arguments: dict[str, Any], progress: Progress) -> None:
+    """Fetch the studies that the site waits for, and look through those that arrive. "pacs" is a handover."""
+    intake = Intake(project, arguments["site"])
+    fetched = fetch(
+        take_over(arguments["pacs"]), intake.record().to_fetch, intake.uploads, progress=stage(progress, 0, 0.9)
+    )
+    if fetched.folders:
+        intake.add(intake.uploads / folder.name for folder in fetched.folders.values())
+        intake.update(to_fetch=tuple(fetched.failed))
+        search_site(project, arguments, stage(progress, 0.9, 1))
+    if fetched.failed:
+        total, reasons = len(fetched.failed) + len(fetched.folders), " ".join(dict.fromkeys(fetched.failed.values()))
+        raise InputError(f"Of {total:,} picked in the PACS, {len(fetched.failed):,} could not be fetched. {reasons}")
 
 
 def measure_site(project: Project, arguments: dict[str, Any], progress: Progress) -> None:
@@ -88,6 +106,5 @@ def phantom_sites(project: Project, arguments: dict[str, Any], progress: Progres
 
 def run_step(project: Project, arguments: dict[str, Any], progress: Progress) -> None:
     """Run `arguments["step"]`. The steps are one kind of job, since a project takes one at a time."""
-    {"search": search_site, "measure": measure_site, "phantoms": phantom_sites}[arguments["step"]](
-        project, arguments, progress
-    )
+    steps = {"search": search_site, "measure": measure_site, "phantoms": phantom_sites}
+    (steps | {"fetch": fetch_site, "deliver": deliver_site})[arguments["step"]](project, arguments, progress)

@@ -11,6 +11,7 @@ from flare_core import __version__
 from flare_core.ct.inventory import Inventory, Refusal, Series, Study
 from flare_core.ct.masks.pairing import MaskRef, pair_masks
 from flare_core.ct.segmentation.card import SEGMENTER_VERSION
+from flare_core.exchange.dicom.identity import is_result
 from flare_core.features.catalogue import FEATURE_SET
 from flare_core.features.partner import PartnerSettings
 from flare_core.workflows.scans.pseudonyms import case_id
@@ -56,7 +57,8 @@ def place_orders(
         choices: By case id, the key of the series to measure in place of the proposed one.
     """
     studies = tuple(_as_chosen(study, (choices or {}).get(case_id(study))) for study in inventory.studies)
-    masks, unpaired = pair_masks(replace(inventory, studies=studies), {case_id(study): study.key for study in studies})
+    given = replace(inventory, studies=studies, masks=tuple(file for file in inventory.masks if not is_result(file)))
+    masks, unpaired = pair_masks(given, {case_id(study): study.key for study in studies})
     orders, refused = [], [*inventory.refused, *unpaired]
     listed = {each.reason for each in inventory.refused}
     for study in studies:

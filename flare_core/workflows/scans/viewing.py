@@ -53,6 +53,11 @@ class CaseScan:
         """Holds its whereabouts. Exists only if there is a scan to show."""
         return self.intake.folder / "series" / f"{key_of(self.case_id)}.json"
 
+    @property
+    def is_dicom(self) -> bool:
+        """Whether there is a scan, and it came as DICOM."""
+        return self.file.exists() and bool(self.whereabouts().series.uid)
+
     def whereabouts(self) -> Whereabouts:
         """Return where its files are."""
         try:
@@ -70,22 +75,11 @@ class CaseScan:
         raise InputError(GONE)
 
     def volume(self, measurement: str) -> sitk.Image:
-        """Decode the scan at its own resolution. Refuse any but the one that the measurement's masks belong to."""
-        expected, series = self.preview(measurement).fingerprint, self._series()
-        if lost := next((path for path in {file.path for file in series.files} if not Path(path).exists()), None):
-            raise InputError(f"The scan's files have moved, or their drive is not connected: {lost}. {ADD_AGAIN}")
-        changed = f"The scan's files have changed since it was measured, or cannot be read. {ADD_AGAIN}"
-        try:
-            image = read_scan(series).image
-        except InputError as error:
-            raise InputError(f"{changed} ({error})") from None
-        finally:
-            close_archives()
-        if fingerprint(image) != expected:
-            raise InputError(changed)
-        return image
+        """Decode the scan of a measurement at its own resolution."""
+        return measured_volume(self.series(), self.preview(measurement))
 
-    def _series(self) -> Series:
+    def series(self) -> Series:
+        """Return its series, with the paths that its files have now."""
         found = self.whereabouts()
         then, now = found.site_folder + os.sep, f"{self.intake.folder}{os.sep}"
         files = (
@@ -93,6 +87,22 @@ class CaseScan:
             for file in found.series.files
         )
         return replace(found.series, files=tuple(files))
+
+
+def measured_volume(series: Series, preview: Preview) -> sitk.Image:
+    """Decode a series, and make sure that it is the one that the preview's masks were made for."""
+    if lost := next((path for path in {file.path for file in series.files} if not Path(path).exists()), None):
+        raise InputError(f"The scan's files have moved, or their drive is not connected: {lost}. {ADD_AGAIN}")
+    changed = f"The scan's files have changed since it was measured, or cannot be read. {ADD_AGAIN}"
+    try:
+        image = read_scan(series).image
+    except InputError as error:
+        raise InputError(f"{changed} ({error})") from None
+    finally:
+        close_archives()
+    if fingerprint(image) != preview.fingerprint:
+        raise InputError(changed)
+    return image
 
 
 def keep_for_viewing(intake: Intake, measured: Iterable[Order], withdrawn: Iterable[str]) -> None:

@@ -1,0 +1,1 @@
+"""Searching a PACS, fetching studies from it and storing results in it, over DICOMweb."""
