@@ -22,8 +22,8 @@ def write_file(path: str | os.PathLike[str], content: bytes) -> None:
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a stream that replaces a file in one step, once the block has ended well."""
+def writing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[BinaryIO]:
+    """Open a stream that replaces a file in one step, once the block has ended well. `private` keeps others out."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}-{threading.get_native_id()}{DRAFT_SUFFIX}")
     try:
@@ -32,6 +32,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield file
             return
         try:
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
                 yield file
             draft.replace(target)

@@ -1,16 +1,19 @@
-"""Which project this browser tab works on, and the widgets that choose, create and delete one."""
+"""Which project this browser tab works on, and the widgets that choose, create, back up and delete one."""
 
 import threading
 
 import streamlit as st
 
 from flare_core.errors import InputError
+from flare_core.files import free_bytes
+from flare_core.ui.backups import backup_download, backup_upload
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.text import plain
 from flare_core.workflows.demo import open_demo, open_phantom_demo
 from flare_core.workspace import Workspace
 
 FIRST_PROJECT = "My project"
+LOW_DISK_BYTES = 200 * 10**6
 _CHOSEN, _CHOOSER = "chosen project", "project"
 _first_start = threading.Lock()
 
@@ -36,6 +39,12 @@ def project_menu() -> None:
         if st.button("Delete", icon=":material/delete:", type="tertiary", help="Delete this project"):
             _delete(name)
         st.button("Demo", icon=":material/science:", type="tertiary", help="Open the demo", on_click=switch_to_demo)
+        if st.button("Back up", icon=":material/save:", type="tertiary", help="Save this project to one file"):
+            _back_up(name)
+        if st.button("Restore", icon=":material/history:", type="tertiary", help="Open a backup as a new project"):
+            _restore()
+    if (free := free_bytes(Workspace().folder)) < LOW_DISK_BYTES:
+        st.warning(f"The disk has {free / 1e6:,.0f} MB left. Once it is full, no label or result can be saved.")
 
 
 @shown_errors()
@@ -64,6 +73,19 @@ def _create() -> None:
                     raise InputError("Give the project a name.")
                 st.session_state[_CHOSEN] = Workspace().create(name).name
                 st.rerun()
+
+
+@st.dialog("Back up this project")
+def _back_up(name: str) -> None:
+    with shown_errors():
+        backup_download(Workspace().by_name(name))
+
+
+@st.dialog("Restore a backup")
+def _restore() -> None:
+    if project := backup_upload():
+        st.session_state[_CHOSEN] = project.name
+        st.rerun()
 
 
 @st.dialog("Delete this project?")

@@ -9,6 +9,7 @@ import streamlit as st
 from flare_core.ct.inventory import Refusal, Series, Study
 from flare_core.errors import InputError
 from flare_core.tables.radiomics import radiomics_caveats, radiomics_settings, radiomics_sites
+from flare_core.ui.faults import shown_errors
 from flare_core.ui.state import bound, remembered
 from flare_core.ui.table_plan import show_notes
 from flare_core.ui.text import counted, plain
@@ -34,6 +35,7 @@ def inventory_preview(intake: Intake) -> tuple[int, dict[str, str] | None]:
         st.warning("There is no DICOM, NIfTI or NRRD scan there.")
     _series_choice(intake, inventory.studies, {order.case_id: order.series.key for order in orders})
     refusal_list(refused)
+    _deleted_cases(intake)
     return len(orders), _partner_to_match(intake) if orders else {}
 
 
@@ -45,6 +47,18 @@ def refusal_list(refused: Sequence[Refusal]) -> None:
         st.dataframe(
             table, hide_index=True, row_height=60, column_config={"Why": st.column_config.Column(width="large")}
         )
+
+
+def _deleted_cases(intake: Intake) -> None:
+    @shown_errors()
+    def readmit() -> None:
+        intake.project.readmit(intake.site)
+        intake.project.jobs.submit("scans", "measure", {"step": "search", "site": intake.site})
+
+    if count := intake.project.deleted_count(intake.site):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Deleted from this site, and left out: {counted(count, 'scan')}.", width="content")
+            st.button("Let deleted scans in again", type="tertiary", key=f"readmit.{intake.folder}", on_click=readmit)
 
 
 def _describe(series: Series) -> str:

@@ -4,13 +4,17 @@ import streamlit as st
 
 from flare_core.cohort import Cohort
 from flare_core.ct.overlay import LEGEND
+from flare_core.errors import listing
 from flare_core.tables import to_csv
+from flare_core.ui.faults import shown_errors
+from flare_core.ui.scan_intake import submit
 from flare_core.ui.scan_inventory import refusal_list
 from flare_core.ui.scan_outcomes import outcomes_upload
 from flare_core.ui.state import page_of
-from flare_core.ui.text import plain
+from flare_core.ui.text import counted, plain
+from flare_core.workflows.roots import permitted_path
 from flare_core.workflows.scans.intake import Intake, Record
-from flare_core.workflows.scans.listing import feature_table, scan_list
+from flare_core.workflows.scans.listing import feature_table, lost_paths, scan_list
 from flare_core.workspace import Project
 
 COLUMNS, ROWS = 3, 8
@@ -33,6 +37,8 @@ def measured_sites(project: Project) -> None:
     record, cases = intake.record(), cohort.take(cohort.at(site))
     if record.refused:
         st.warning(f"{len(record.refused):,} refused, with no grade and no prediction. The last tab says why.")
+    if not record.new_paths and (lost := lost_paths(record)):
+        _new_place(intake, lost)
     titles = ["Contact sheet", "Which scan is which", "Outcomes", f"Refused ({len(record.refused):,})"]
     sheet, which, outcomes, refused = st.tabs(titles)
     with sheet:
@@ -53,6 +59,19 @@ def measured_sites(project: Project) -> None:
         outcomes_upload(intake, record.identities)
     with refused:
         refusal_list(record.refused)
+
+
+def _new_place(intake: Intake, lost: dict[str, int]) -> None:
+    st.warning(
+        f"The files of {counted(sum(lost.values()), 'scan')} are no longer in {plain(listing(lost, most=2))}. Their "
+        "labels and results are safe, but the viewer can show only one slice of each."
+    )
+    with st.form(f"moved.{intake.folder}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        path = st.text_input("Where are they now?", help="Scans that are the same will not be measured again.")
+        if st.form_submit_button("Look there"):
+            with shown_errors():
+                submit(Intake.begin(intake.project, intake.site, path and str(permitted_path(path))), "search")
+                st.rerun()
 
 
 def _contact_sheet(intake: Intake, record: Record, cases: Cohort) -> None:

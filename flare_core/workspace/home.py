@@ -83,11 +83,15 @@ class Workspace:
 
     def open(self, name: str) -> Project:
         """Open a project, and remember it as the last used."""
-        project = self.by_id(self._id_of(name))
+        project = self.by_name(name)
         if self.last_used() != name:
             with suppress(OSError):  # A full disk must not keep the user from reading.
                 self._last_used.write_text(project.id, "ascii")
         return project
+
+    def by_name(self, name: str) -> Project:
+        """Open a project without counting that as using it."""
+        return self.by_id(self._id_of(name))
 
     def by_id(self, project_id: str) -> Project:
         """Open a project for background work, which does not count as using it."""

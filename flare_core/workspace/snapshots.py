@@ -73,7 +73,7 @@ def take(database: Database) -> Snapshot:
         revision = db.execute("SELECT revision FROM project").fetchone()[0]
         cases, snapshot = _latest.pop(database, (None, None))
         if cases is None or snapshot is None or snapshot.revision != revision:
-            digests = tuple(digest for (digest,) in db.execute("SELECT digest FROM sites ORDER BY name"))
+            digests = site_digests(db)
             if cases is None or snapshot is None or snapshot.site_digests != digests:
                 cases = _read_cases(database, db)
             snapshot = _labelled(db, cases, digests, revision)
@@ -81,6 +81,11 @@ def take(database: Database) -> Snapshot:
         if len(_latest) > CACHED_PROJECTS:
             del _latest[next(iter(_latest))]
         return snapshot
+
+
+def site_digests(db: sqlite3.Connection) -> tuple[str, ...]:
+    """Return the hash of each site's features."""
+    return tuple(digest for (digest,) in db.execute("SELECT digest FROM sites ORDER BY name"))
 
 
 def my_site(db: sqlite3.Connection) -> str | None:

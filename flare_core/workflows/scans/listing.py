@@ -1,5 +1,7 @@
 """A project's measured cases as tables."""
 
+import os
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,14 @@ def scan_list(cases: Cohort, record: Record) -> pd.DataFrame:
     }
     table = pd.DataFrame(facts | {"mask_origin": cases.detail(Detail.MASK_ORIGIN)}).merge(record.identities)
     return table.sort_values("involvement_percent", ascending=False, na_position="first", kind="stable")
+
+
+def lost_paths(record: Record) -> dict[str, int]:
+    """Return the paths that have gone since their scans were measured, each with the number of those scans."""
+    gone = [path for path in record.paths if not os.path.exists(path)]  # noqa: PTH110 (it never raises)
+    files = [row["first_file"].replace("\\", "/") + "/" for row in record.scans] if gone else []
+    counts = {path: sum(file.startswith(path.replace("\\", "/") + "/") for file in files) for path in gone}
+    return {path: count for path, count in counts.items() if count}
 
 
 def feature_table(cases: Cohort) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Deleting a case with all that came from it."""
