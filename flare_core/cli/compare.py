@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from flare_core.cli import options
+from flare_core.cli.measure import Cluster
 from flare_core.errors import InputError
 
 Names = list[str] | None
@@ -32,6 +33,7 @@ def compare(
     partitions: Annotated[int, Option(metavar="N")] = 10,
     seed: Annotated[int, Option(metavar="N")] = 0,
     device: options.Device = "auto",
+    cluster: Cluster = None,
     estimate: Annotated[bool, Option("--estimate", help="Only say how long it would take.")] = False,
 ) -> None:
     """Compare methods on one site's labelled cases, and write tables and figures for a paper."""
@@ -57,9 +59,10 @@ def compare(
         raise InputError(f"{out} is a file. Name a folder for the results.")
     options.check_outputs([out / name for name in EXPORTS] if out.exists() else [], tables)
     cohort = read(tables)
-    session = Session(cohort, plan, out / PROGRESS_FILE)
+    session = Session(cohort, plan, out / PROGRESS_FILE, cluster=cluster)
     report.notes([*cohort.notes, *session.notes])
-    print(f"{len(session.waiting):,} trainings to do, in {duration(session.seconds_left)}.", file=sys.stderr)
+    pace = " at this computer's own pace" if cluster else ""
+    print(f"{len(session.waiting):,} trainings to do, in {duration(session.seconds_left)}{pace}.", file=sys.stderr)
     if estimate:
         return
     try:

@@ -9,6 +9,8 @@ from flare_core.cli import options
 from flare_core.errors import InputError
 from flare_core.files import write_file
 
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use, as tcp://HOST:PORT.")]
+
 
 def measure(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders, ZIPs, or NIfTI or NRRD files, and masks.")],
@@ -30,6 +32,7 @@ def measure(
     match: Annotated[Path | None, Option(metavar="TABLE", help="Also measure as this PyRadiomics table was.")] = None,
     match_region: Annotated[Literal["lungs", "lesions"] | None, Option(help="The region that it measured.")] = None,
     device: options.Device = "auto",
+    cluster: Cluster = None,
 ) -> None:
     """Segment chest CTs, and write their features."""
     options.check_outputs([out, key_out, contact_sheet], [*paths, *filter(None, [outcomes, match])])
@@ -47,7 +50,14 @@ def measure(
         report.notes(caveats)
     with report.progress_bar() as progress:
         found = measuring.measure(
-            paths, site=site, prefer=series or "", match=like, masks_out=masks_out, device=device, progress=progress
+            paths,
+            site=site,
+            prefer=series or "",
+            match=like,
+            masks_out=masks_out,
+            device=device,
+            cluster=cluster,
+            progress=progress,
         )
     report.case_notes((order.case_id, note) for order in found.orders for note in order.series.notes)
     report.refusals(found.refused)

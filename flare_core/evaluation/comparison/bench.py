@@ -21,6 +21,7 @@ from flare_core.scoring.splits import folds
 from flare_core.tables.merging import columns_by_name
 
 FOLDS = 5
+Tried = tuple[list[Floats], float | None]
 
 
 class Bench:
@@ -47,11 +48,23 @@ class Bench:
 
     def mark(self, team: Team, progress: Progress) -> list[Marks]:
         """Train and score a team. One that cannot be trained on this cohort gets the reason in place of scores."""
+        return self.marks(team, [self.attempt(team, range(self.plan.partitions), progress)])
+
+    def attempt(self, team: Team, numbers: range, progress: Progress) -> list[Tried] | str:
+        """Train a team on some of the partitions, or return why it cannot be."""
         count = self.plan.partitions
         try:
-            tried = [self._try(team, n, stage(progress, n / count, (n + 1) / count)) for n in range(count)]
+            return [self._try(team, n, stage(progress, n / count, (n + 1) / count)) for n in numbers]
         except InputError as error:
-            return [Marks(failure=str(error))] * len(team)
+            return str(error)
+
+    def marks(self, team: Team, attempts: list[list[Tried] | str]) -> list[Marks]:
+        """Score a team's attempts, which together cover the partitions in their order."""
+        tried: list[Tried] = []
+        for attempt in attempts:
+            if isinstance(attempt, str):
+                return [Marks(failure=attempt)] * len(team)
+            tried += attempt
         answers, validations = zip(*tried, strict=True)
         return [
             Marks.of(self.cohort, self.partitions[arm.protocol], own, [v for v in validations if v is not None])
@@ -63,7 +76,7 @@ class Bench:
         problem, train = self._posed(_method(arm).scaling), self.partitions[arm.protocol].train[:1]
         return problem, self._fit(arm, problem, np.where(train, self.cohort.labels, UNLABELLED), 0, progress)[0]
 
-    def _try(self, team: Team, number: int, progress: Progress) -> tuple[list[Floats], float | None]:
+    def _try(self, team: Team, number: int, progress: Progress) -> Tried:
         """Return each arm's probabilities of one partition's test cases, and the G-mean of any cross-validation."""
         cohort, arm, scaling = self.cohort, team[0], _method(team[0]).scaling
         draw = np.random.default_rng([self.plan.seed, number, 1]).random(len(cohort))

@@ -20,16 +20,21 @@ PROGRESS_FILE = "comparison.flarecompare"
 
 
 def compare(
-    cohort: Cohort, *, out: str | PathLike[str] | None = None, progress: Progress = silent, **plan: Any
+    cohort: Cohort,
+    *,
+    out: str | PathLike[str] | None = None,
+    cluster: str | None = None,
+    progress: Progress = silent,
+    **plan: Any,
 ) -> pd.DataFrame:
     """Compare methods on the labelled cases of the site `target`, and return a row for each method and metric.
 
     The other keywords are those of `Plan`. With a folder `out`, all files are written there, and a later call trains
-    only what is missing.
+    only what is missing. `cluster` is the address of a Dask scheduler, whose workers then do the training.
     """
     if out is None:
-        return long_table(Session(cohort, Plan(**plan)).run(progress))
-    session = Session(cohort, Plan(**plan), Path(out) / PROGRESS_FILE)
+        return long_table(Session(cohort, Plan(**plan), cluster=cluster).run(progress))
+    session = Session(cohort, Plan(**plan), Path(out) / PROGRESS_FILE, cluster=cluster)
     run_into(Path(out), session, progress)
     return long_table(session.comparison)
 

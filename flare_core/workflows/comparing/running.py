@@ -24,6 +24,7 @@ from flare_core.progress import Progress, Update, silent, stage
 from flare_core.tables.details import wrongly_segmented
 from flare_core.workflows.comparing.record import Comparison, Sizes
 from flare_core.workflows.comparing.training import trained, wall_seconds
+from flare_core.workflows.spreading import check_cluster
 from flare_core.workspace import Project, Snapshot
 
 PLAN = TypeAdapter(Plan)
@@ -35,12 +36,14 @@ SETTLING_S = 30.0  # after so long, this computer's own pace counts as much as t
 class Session:
     """A plan that has been checked against a cohort, with whatever an earlier run has left in `file`."""
 
-    def __init__(self, cohort: Cohort, plan: Plan, file: Path | None = None) -> None:
-        if plan.device != "auto":
+    def __init__(self, cohort: Cohort, plan: Plan, file: Path | None = None, *, cluster: str | None = None) -> None:
+        if cluster:
+            check_cluster(cluster)
+        if plan.device != "auto" and (not cluster or Study.PICTURES in plan.studies):  # Pictures are made here.
             from flare_core.device import choose_device  # It loads PyTorch.
 
             choose_device(plan.device, step_size=0)
-        self.bench, self.file = Bench(cohort, plan), file
+        self.bench, self.file, self.cluster = Bench(cohort, plan), file, cluster
         self.comparison = _begin(self.bench)
         self.resumes = False
         with suppress(InputError):  # A damaged file is no reason not to compare.
@@ -100,7 +103,7 @@ class Session:
             ahead = f": {duration(pace * left)} to go" if waiting else ""
             progress(Update(1 - left / whole, f"Trained {count - len(waiting):,} of {count:,}{ahead}"))
 
-        with closing(trained(self.bench, dict(waiting), tick)) as results:
+        with closing(trained(self.bench, dict(waiting), tick, self.cluster)) as results:
             for team, found in results:
                 del waiting[team]
                 tick()

@@ -19,6 +19,7 @@ from flare_core.workflows.scans.batch import run_batch
 from flare_core.workflows.scans.orders import Match, Order, Region, identities, place_orders
 from flare_core.workflows.scans.pseudonyms import case_id, patient_pseudonyms
 from flare_core.workflows.scans.store import Store
+from flare_core.workflows.spreading import check_cluster
 from flare_core.workspace import Workspace
 
 
@@ -58,6 +59,7 @@ def measure(
     match: Match | None = None,
     masks_out: str | PathLike[str] | None = None,
     device: str = "auto",
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> Measured:
     """Measure the best series of each study in some folders, ZIPs or files. Earlier measurements are reused.
@@ -66,7 +68,10 @@ def measure(
         prefer: Where a study has a suitable series with this text in its description or kernel, measure that.
         match: Also measure as a partner's PyRadiomics table was.
         masks_out: A folder for the masks.
+        cluster: The address of a Dask scheduler, whose workers then measure in place of this computer's cores.
     """
+    if cluster:
+        check_cluster(cluster)
     paths = [paths] if isinstance(paths, str | PathLike) else list(paths)
     inventory = find_scans(
         [Path(path).absolute() for path in paths], progress=stage(progress, 0, 0.05, "Looking for scans")
@@ -87,7 +92,14 @@ def measure(
     folder = Path(masks_out).absolute() if masks_out else None
     store = Store(Workspace().folder / "measured")
     return measure_orders(
-        orders, refused, site, store, masks_out=folder, device=device, progress=stage(progress, 0.05, 1)
+        orders,
+        refused,
+        site,
+        store,
+        masks_out=folder,
+        device=device,
+        cluster=cluster,
+        progress=stage(progress, 0.05, 1),
     )
 
 
@@ -99,16 +111,18 @@ def measure_orders(
     *,
     masks_out: Path | None = None,
     device: str = "auto",
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> Measured:
     """Run a batch, and gather its table."""
     if not tidy(site):
         raise InputError("Give the site a name.")
-    if device != "auto":  # Asked here, so that a wrong device does not refuse every scan.
+    if device != "auto" and not cluster:  # Asked here, so that a wrong device does not refuse every scan.
         from flare_core.device import choose_device
 
         choose_device(device, step_size=0)
-    refused = (*refused, *run_batch(orders, store, masks_out=masks_out, device=device, progress=progress))
+    failed = run_batch(orders, store, masks_out=masks_out, device=device, cluster=cluster, progress=progress)
+    refused = (*refused, *failed)
     done, details, features = [], [], []
     for order in orders:
         if found := store.get(order.key):
