@@ -10,16 +10,17 @@ import pandas as pd
 
 from flare_core.cohort import Cohort, Ints
 from flare_core.errors import InputError, listing
-from flare_core.exchange.package_columns import Identifiers, withheld_columns
 from flare_core.exchange.package_details import shareable_details
 from flare_core.files import write_file
 from flare_core.tables.files import PACKAGE_SUFFIX
+from flare_core.tables.identifying import DATE, ID, Identifiers, dates_and_ids
 from flare_core.tables.package import LONGEST_TEXT, MAX_SITES, Package, is_package
 from flare_core.tables.package_joining import only_columns
-from flare_core.tables.screening import CONSTANT, EMPTY, uninformative
+from flare_core.tables.screening import CONSTANT, EMPTY, RUNNING, uninformative
 from flare_core.tables.views import OTHER
 
 UNNAMED = "(no name)"
+TELLING_NAME, ONE_PATIENT = "has a date, an id or a path in its name", "has a value for one patient only"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def pack(cohort: Cohort, *, meanings: Mapping[str, str] | None = None) -> Packed
         raise InputError(f"The class {listing(telling)} could point to a person. Check the column of labels.")
     empty = set(compress(cohort.feature_names, np.isnan(cohort.features).all(axis=0)))
     cases = only_columns(cohort, set(cohort.feature_names) - empty)
-    withheld = withheld_columns(cases, identifiers)
+    withheld = _withheld(cases, identifiers)
     cases = only_columns(cases, set(cases.feature_names) - set(withheld))
     if not cases.feature_names:
         raise InputError("No feature is left to share: each is empty, or could be a date or an id.")
@@ -75,6 +76,22 @@ def pack(cohort: Cohort, *, meanings: Mapping[str, str] | None = None) -> Packed
             f"These cases cannot be packed. A package takes up to {MAX_SITES:,} sites, distinct names of up to "
             f"{LONGEST_TEXT:,} characters, and the meanings 'clinical status', 'CT grade' and 'other'."
         ) from None
+
+
+def _withheld(cases: Cohort, identifiers: Identifiers) -> dict[str, str]:
+    """Return the features that stay behind, even if the user has chosen to learn from them. None may be empty."""
+    patients = pd.factorize(cases.patients)[0]
+    ids = [pd.to_numeric(pd.Series(each), errors="coerce").to_numpy(float) for each in (cases.case_ids, cases.patients)]
+    reasons = {name: why for name, why in cases.set_aside.items() if why in (RUNNING, ID, DATE)} | dates_and_ids(cases)
+    for name, values in zip(cases.feature_names, cases.features.T, strict=True):
+        known = ~np.isnan(values)
+        if identifiers.are_in(name):
+            reasons[name] = TELLING_NAME
+        elif np.ptp(patients[known]) == 0 < patients.max():  # such as a region that is called after its patient
+            reasons[name] = ONE_PATIENT
+        elif any((values == each)[known].all() for each in ids):
+            reasons[name] = ID
+    return reasons
 
 
 def _order_by_content(cases: Cohort) -> Ints:

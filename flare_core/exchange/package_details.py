@@ -11,9 +11,9 @@ import pandas as pd
 
 from flare_core.cohort import Cohort, Texts
 from flare_core.errors import InputError
-from flare_core.exchange.package_columns import Identifiers
 from flare_core.features.partner import FIELDS, PartnerSettings
 from flare_core.tables.details import Detail
+from flare_core.tables.identifying import Identifiers
 from flare_core.tables.names import tidy
 from flare_core.tables.radiomics import radiomics_settings, settings_text
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flare_core.cohort import Cohort, Floats, Ints
+from flare_core.tables.identifying import dates_and_ids
 from flare_core.tables.names import COVARIATE_NAMES, ID_NAMES, squash
 from flare_core.tables.sheet import SAMPLE_ROWS
 from flare_core.tables.views import OTHER
@@ -31,7 +32,9 @@ FEWEST_FOR_THRESHOLD = 40  # cases on each side; on fewer, a merely strong featu
 def screen(cohort: Cohort) -> dict[str, str]:
     """Return the columns to set aside, each with its reason."""
     names = cohort.feature_names
-    reasons = {names[column]: LEAK for column in _leaks(cohort)}
+    # A model's file keeps quantiles of its features, and a report their medians: of dates or ids, those would leak.
+    reasons = {name: why for name, why in dates_and_ids(cohort).items() if squash(name) not in COVARIATE_NAMES}
+    reasons |= {names[column]: LEAK for column in _leaks(cohort)}
     reasons |= {names[column]: RUNNING for column in _running_numbers(cohort)}
     return reasons | uninformative(cohort.features, names)
 

@@ -15,7 +15,7 @@ from flare_core.workspace import Meaning, Project
 
 
 def pack_site(project: Project, site: str, *, name: str | None = None) -> Packed:
-    """Pack a site with every label that it has, hidden or of the spot check too. `name` replaces its own; "" is none."""
+    """Pack a site with all its labels, hidden or of the spot check too. `name` replaces its own; "" is none."""
     snapshot = project.snapshot()
     labels = np.where(snapshot.labels == UNLABELLED, snapshot.hidden_labels, snapshot.labels)
     cases = replace(snapshot.cohort, labels=labels).take(snapshot.cohort.at(site))

@@ -8,11 +8,9 @@ import pandas as pd
 
 from flare_core.cohort import Cohort, Floats, Ints, Mask
 from flare_core.tables.names import squash, words
-from flare_core.tables.screening import RUNNING
 from flare_core.tables.views import VIEWS, view_of
 
 DATE, ID = "could be a date", "could be an id"
-TELLING_NAME, ONE_PATIENT = "has a date, an id or a path in its name", "has a value for one patient only"
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 TELLING_TEXT = re.compile(
@@ -25,14 +23,17 @@ TELLING_TEXT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # A column's name, as words with a space between: first whatever its values, then if they are whole numbers.
-DATE_NAME = re.compile(r"(\b|study|scan|exam|birth)(date|dates|datum|fecha|dob|dod|born|timestamp)|\bbirth|日期")
+EVENT = r"(study|series|scan|exam|ct|acquisition|admission|discharge|visit|birth|death)"
+HOLDER = rf"({EVENT}|hospital|patient|pt|case|record|chart|file|registration|insurance|security|serial|bed|room)"
+DATE_NAME = re.compile(rf"\b{EVENT}?date|datum\b|\b(fecha|timestamp|birth(?! ?weight))|\b(dob|dod|born)\b|日期")
 ID_NAME = re.compile(r"\b(mrn|uid|accession|ssn|nhs|passport|zip|zipcode|postcode|postal|latitude|longitude)\b|phone")
-WHOLE_DATE_NAME = re.compile(r"\b(year|month|week|day|time|dt|yob)$")
-WHOLE_ID_NAME = re.compile(r"\b(id|identifier)\b|.\b(no|nr|num|number|record|bed|room)$|[号號]$")
-AMOUNT_NAME = re.compile(r"\b(n|count|voxels|pixels|volume|area|energy|ml|mm[23])\b")
+WHOLE_DATE_NAME = re.compile(rf"^(year|month|day|yob)$|\b{EVENT} ?(year|month|week|day|time|dt)$")
+WHOLE_ID_NAME = re.compile(rf"\b(id|identifier)\b|\b{HOLDER} ?(id|no|nr|num|number|code)\b|[号號]$")
+AMOUNT_NAME = re.compile(r"\b(n|count|voxels|pixels|size|volume|area|surface|energy|ml|mm[23])\b")
 
 MOST = 0.8  # of a column's values: the rest may be codes for a missing one
-SHORTEST_ID, LONG_NUMBER, MANY_PATIENTS, NEARLY_ALL = 4, 10_000, 20, 0.9
+SAMPLE_CASES, SHORTEST_ID, LONG_NUMBER, NEARLY_ALL = 2_000, 4, 10_000, 0.98
+FEWEST_REPEATS = 7  # that a measurement would show by chance, for their absence to mark an id
 FIRST_YEAR, LAST_YEAR = 1900, 2100
 SPREADSHEET_DAYS, UNIX_SECONDS = (36_526, 54_789), (946e6, 2_525e6)  # the years 2000 to 2050
 
@@ -51,30 +52,18 @@ class Identifiers:
         return bool(TELLING_TEXT.search(text)) or not self._known.isdisjoint(phrases)
 
 
-def withheld_columns(cohort: Cohort, identifiers: Identifiers) -> dict[str, str]:
-    """Return the features that must not leave the hospital, each with the reason. Every site is judged by itself."""
-    patients = pd.factorize(cohort.patients)[0]
-    ids = [
-        pd.to_numeric(pd.Series(each), errors="coerce").to_numpy(float) for each in (cohort.case_ids, cohort.patients)
-    ]
-    sites = list(pd.Series(cohort.sites).groupby(cohort.sites).indices.values())
-    reasons = {}
+def dates_and_ids(cohort: Cohort) -> dict[str, str]:
+    """Return the features that could be a date or an id, by their name or their values, each with the reason."""
+    patients, reasons = pd.factorize(cohort.patients)[0], {}
     for name, values in zip(cohort.feature_names, cohort.features.T, strict=True):
-        known = ~np.isnan(values)
+        rows = np.flatnonzero(~np.isnan(values))
+        rows = rows[:: 1 + len(rows) // SAMPLE_CASES]
         spaced = " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
         # The user may give any column a view, so only its name says that it is a measurement.
         measured = view_of(name) in set(VIEWS) - {"number"} or bool(AMOUNT_NAME.search(spaced))
-        if identifiers.are_in(name):
-            reasons[name] = TELLING_NAME
-        elif len(set(patients[known][:MANY_PATIENTS])) == 1 and np.ptp(patients[known]) == 0 < patients.max():
-            reasons[name] = ONE_PATIENT
-        elif cohort.set_aside.get(name) == RUNNING or (not measured and any(_most(values == each) for each in ids)):
-            reasons[name] = ID
-        else:
-            by_site = (rows[known[rows]] for rows in sites)
-            found = (_reason(spaced, values[rows], patients[rows], measured) for rows in by_site if len(rows))
-            reasons[name] = next(filter(None, found), "")
-    return {name: reason for name, reason in reasons.items() if reason}
+        if len(rows) and (reason := _reason(spaced, values[rows], patients[rows], measured)):
+            reasons[name] = reason
+    return reasons
 
 
 def _reason(name: str, values: Floats, patients: Ints, measured: bool) -> str:
@@ -89,13 +78,14 @@ def _reason(name: str, values: Floats, patients: Ints, measured: bool) -> str:
         return DATE
     if measured or not is_whole:
         return ""
-    people = len(np.unique(patients))
     is_long = np.median(values) >= LONG_NUMBER and not _most(values % 100 == 0)  # A count of cells is rounded.
-    return ID if is_long or (people >= MANY_PATIENTS and len(np.unique(values)) >= NEARLY_ALL * people) else ""
+    people, distinct = len(np.unique(patients)), len(np.unique(values))
+    never_repeats = distinct >= NEARLY_ALL * people and values.max() < values.min() + distinct**2 / 2 / FEWEST_REPEATS
+    return ID if is_long or never_repeats else ""
 
 
 def _as_dates(values: Floats, measured: bool) -> Iterable[Mask]:
-    """Yield which values are dates, for each way of writing one as a number. Few of the ways fit no measurement."""
+    """Yield which values are dates, for each way of writing one as a number. A measurement may pass for some of them."""
     for clock in (1, 1e4, 1e6):  # 20200314, then with minutes, then with seconds
         day = values // clock
         yield (

@@ -1,0 +1,1 @@
+"""The counts and pictures that only the reports show."""
