@@ -26,7 +26,8 @@ NOT_UTF8 = "{} is not UTF-8 text. Save it as 'CSV UTF-8' or as an Excel workbook
 def read_delimited(file: str, stream: io.BufferedIOBase) -> Sheet:
     """Return the table in a text file."""
     try:
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(HEAD_BYTES))
+        first = stream.read(HEAD_BYTES)
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(first, final=len(first) < HEAD_BYTES)
     except UnicodeDecodeError:
         raise InputError(NOT_UTF8.format(file)) from None
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS))

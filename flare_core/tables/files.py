@@ -28,7 +28,16 @@ Source = str | os.PathLike[str] | tuple[str, bytes]
 PACKAGE_SUFFIX = ".flaresite"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", *WORKBOOK_SUFFIXES)
-DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, CalamineError, pa.ArrowException)
+DAMAGE = (
+    gzip.BadGzipFile,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    csv.Error,
+    CalamineError,
+    pa.ArrowException,
+    UnicodeError,
+)
 
 
 def load_sheets(source: Source) -> tuple[Sheet, ...]:
@@ -75,6 +84,7 @@ def _read_parquet(file: str, stream: io.BufferedIOBase) -> Sheet:
     parquet = pyarrow.parquet.ParquetFile(stream)
     limits.check_shape(file, parquet.metadata.num_rows, parquet.metadata.num_columns)
     table = parquet.read()
+    table.validate(full=True)
     header = ["" if name.startswith("__index_level_") else name for name in table.column_names]
     return make_sheet(file, header, [_plain(column) for column in table.columns], np.arange(len(table)) + 1)
 

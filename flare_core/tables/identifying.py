@@ -80,12 +80,12 @@ def _reason(name: str, values: Floats, patients: Ints, measured: bool) -> str:
         return ""
     is_long = np.median(values) >= LONG_NUMBER and not _most(values % 100 == 0)  # A count of cells is rounded.
     people, distinct = len(np.unique(patients)), len(np.unique(values))
-    never_repeats = distinct >= NEARLY_ALL * people and values.max() < values.min() + distinct**2 / 2 / FEWEST_REPEATS
-    return ID if is_long or never_repeats else ""
+    should_repeat = values.max() < values.min() + distinct**2 / 2 / FEWEST_REPEATS
+    return ID if is_long or (should_repeat and distinct >= NEARLY_ALL * people) else ""
 
 
 def _as_dates(values: Floats, measured: bool) -> Iterable[Mask]:
-    """Yield which values are dates, for each way of writing one as a number. A measurement may pass for some of them."""
+    """Yield which values are dates, for each way to write one as a number. A measurement may pass for some of them."""
     for clock in (1, 1e4, 1e6):  # 20200314, then with minutes, then with seconds
         day = values // clock
         yield (

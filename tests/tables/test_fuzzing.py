@@ -101,6 +101,14 @@ def test_spoilt_tables(name):
     assert not all([is_read(name, make(random.Random(seed))) for seed in range(ROUNDS)])  # noqa: C419
 
 
+@pytest.mark.filterwarnings("error")
+def test_faults_that_longer_runs_have_found():
+    parquet = FRAME.to_parquet(compression=None)
+    assert not is_read("a.parquet", parquet.replace(b"gray_mean", b"gray\xc2mean"))
+    assert not is_read("a.parquet", parquet.replace(b"north", b"no\xffth"))
+    assert not is_read("a.csv", b"id,a,b\nx,1,2\ny\xe3")
+
+
 def test_any_change_to_a_packages_bytes_is_refused(good):
     for seed in range(5 * ROUNDS):
         content = spoilt(good, random.Random(seed))

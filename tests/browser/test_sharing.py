@@ -1,0 +1,33 @@
+"""A site goes from one project to another as a file."""
+
+from playwright.sync_api import expect
+
+from flare_core.workflows.demo import synthetic_cohort
+from flare_core.workspace import Meaning, Workspace
+
+
+def test_a_site_is_previewed_saved_and_loaded_under_another_name(app, tmp_path):
+    project = Workspace().create("Trial")
+    project.add_sites(
+        synthetic_cohort({"North": 40}, features=14), origin="a.csv", meanings={"North": Meaning.CT_GRADE}
+    )
+    app.open()
+    app.press("Share")
+    expect(app.page.get_by_role("dialog")).to_contain_text("40 cases of 40 patients: 26 mild, 14 severe")
+    with app.page.expect_download() as saving:
+        app.press("Save the package")
+    saving.value.save_as(file := tmp_path / saving.value.suggested_filename)
+    assert file.name == "north.flaresite"
+
+    app.open()
+    app.main.get_by_text("Add more sites").click()
+    app.main.get_by_role("tab", name="Site package").click()
+    uploader = app.page.locator("input[accept*='.flaresite']")
+    uploader.set_input_files({"name": "cut.flaresite", "mimeType": "", "buffer": file.read_bytes()[:-9]})
+    expect(app.main).to_contain_text("or it is damaged")
+    uploader.set_input_files(file)
+    expect(app.main).to_contain_text("Labels mean: CT grade")
+    app.fill("Call the site", "South")
+    app.press("Add 1 site")
+    north, south = project.sites()
+    assert (south.name, south.counts, south.meaning) == ("South", north.counts, Meaning.CT_GRADE)
