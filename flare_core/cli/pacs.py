@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from flare_core.cli import options
-from flare_core.errors import InputError
+from flare_core.errors import InputError, listing
 from flare_core.exchange.pacs.settings import Pacs, choose_pacs, configured
 from flare_core.files import write_file
 
@@ -87,6 +87,8 @@ def fetch(
     from flare_core.exchange.pacs import fetching
 
     uids = list(dict.fromkeys(uid for study in studies for uid in _uids(study)))
+    if not uids:
+        raise InputError(f"There is no study in {listing(studies)}.")
     server = _server(url, user, ca_file, timeout, allow_http)
     with report.progress_bar() as progress:
         fetched = fetching.fetch(server, uids, out, progress=progress)

@@ -1,14 +1,16 @@
 """Masks as a binary DICOM Segmentation, frame for frame on the source slices."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import highdicom as hd
 import SimpleITK as sitk
 from pydicom import Dataset
 from pydicom.sr.coding import Code
+from pydicom.uid import CTImageStorage
 from pydicom.valuerep import DSfloat
 
 from flare_core import __version__
+from flare_core.ct.dicom.headers import Slice
 from flare_core.ct.dicom.stacks import geometry_of
 from flare_core.exchange.dicom.identity import EQUIPMENT, MAKER, RESEARCH_ONLY, SEG_DESCRIPTION, uid_of
 from flare_core.exchange.dicom.segments import LUNGS, SEGMENTS, Segment
@@ -35,7 +37,9 @@ def segmentation(source: Source, segments: sitk.Image, *, uid: str, series_uid: 
         )
         for segment in SEGMENTS
     ]
-    return hd.seg.Segmentation(
+    by_stand_in = {uid_of("slice", index): one for index, one in enumerate(source.slices)}
+    seg = hd.seg.Segmentation(
+        source_images=[_stand_in(source, index, name) for index, name in enumerate(by_stand_in)],
         pixel_array=source.sample(segments),
         segmentation_type="BINARY",
         segment_descriptions=descriptions,
@@ -46,9 +50,10 @@ def segmentation(source: Source, segments: sitk.Image, *, uid: str, series_uid: 
         instance_number=1,
         content_label="RESEARCH_ONLY",
         content_description=RESEARCH_ONLY,
-        **_placement(source),
         **EQUIPMENT,  # type: ignore[arg-type]
     )
+    _refer_to_the_files(seg, source, by_stand_in)
+    return seg
 
 
 def tracking_uid(seg_uid: str, segment: Segment) -> str:
@@ -56,17 +61,44 @@ def tracking_uid(seg_uid: str, segment: Segment) -> str:
     return uid_of("segment", seg_uid, segment.number)
 
 
-def _placement(source: Source) -> dict[str, Any]:
-    """highdicom takes single slices as they are, but must be told which frames of multi-frame files are meant."""
-    header = source.slices[0].header
-    thickness_mm = header.acquisition.thickness_mm or abs(geometry_of(source.slices).gap_mm)
-    measures = hd.PixelMeasuresSequence(header.spacing_mm, DSfloat(thickness_mm, auto_format=True))
-    if "PerFrameFunctionalGroupsSequence" not in source.headers[0]:
-        return {"source_images": source.headers, "pixel_measures": measures}
-    return {
-        "source_images": source.headers[:1],
-        "further_source_images": source.headers[1:],
-        "pixel_measures": measures,
-        "plane_orientation": hd.PlaneOrientationSequence("PATIENT", header.orientation),
-        "plane_positions": [hd.PlanePositionSequence("PATIENT", one.position_mm) for one in source.slices],
+def _stand_in(source: Source, index: int, uid: str) -> Dataset:
+    """Return a slice as a plain CT image.
+
+    highdicom takes only one multi-frame file, and refuses slices whose orientations differ in the last digit.
+    """
+    first = source.slices[0].header
+    numbers = {
+        "ImagePositionPatient": source.slices[index].position_mm,
+        "ImageOrientationPatient": first.orientation,
+        "PixelSpacing": first.spacing_mm,
+        "SliceThickness": [first.acquisition.thickness_mm or abs(geometry_of(source.slices[:2]).gap_mm)],
     }
+    plain = Dataset(dict(source.headers[0].items()))
+    for keyword in ("SpacingBetweenSlices", "NumberOfFrames"):
+        plain.pop(keyword, None)
+    for keyword, values in numbers.items():
+        plain.add_new(keyword, "DS", [DSfloat(value, auto_format=True) for value in values])
+    plain.add_new("SOPClassUID", "UI", CTImageStorage)
+    plain.add_new("SOPInstanceUID", "UI", uid)
+    return plain
+
+
+def _refer_to_the_files(seg: Dataset, source: Source, by_stand_in: Mapping[str, Slice]) -> None:
+    multi_frame = "PerFrameFunctionalGroupsSequence" in source.headers[0]
+
+    def reference(one: Slice) -> Dataset:
+        item = Dataset()
+        item.ReferencedSOPClassUID, item.ReferencedSOPInstanceUID = one.header.sop_class, one.uid
+        return item
+
+    for groups in seg.PerFrameFunctionalGroupsSequence:
+        (derivation,) = groups.DerivationImageSequence
+        (item,) = derivation.SourceImageSequence
+        one = by_stand_in[item.ReferencedSOPInstanceUID]
+        derivation.SourceImageSequence = [item := Dataset(dict(item.items()))]  # Segments share it.
+        item.update(reference(one))
+        if multi_frame:
+            item.ReferencedFrameNumber = one.frame + 1
+    files = {one.uid: one for one in source.slices}.values()
+    seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence = list(map(reference, files))
+    seg.pop("SourceImageSequence", None)

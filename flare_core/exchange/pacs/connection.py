@@ -39,6 +39,12 @@ class NotFound(Declined):
     """The PACS has nothing at the address of a request."""
 
 
+class _Adapter(HTTPAdapter):
+    def request_url(self, request: requests.PreparedRequest, proxies: Any) -> str:
+        """Write the wildcard as it is, which is as valid: Debian's Orthanc 1.10 decodes nothing in a query."""
+        return super().request_url(request, proxies).replace("%2A", "*")
+
+
 @contextmanager
 def connect(pacs: Pacs) -> Iterator[DICOMwebClient]:
     """Open a client. Use it under `asking`."""
@@ -47,9 +53,11 @@ def connect(pacs: Pacs) -> Iterator[DICOMwebClient]:
     with requests.Session() as session:
         session.trust_env = False  # no proxy, and no password from .netrc
         session.verify = pacs.ca_file or True
-        retry = Retry(3, False, False, other=0, status_forcelist=BUSY, backoff_factor=0.5, raise_on_status=False)
+        retry = Retry(
+            3, connect=0, read=False, other=0, status_forcelist=BUSY, backoff_factor=0.5, raise_on_status=False
+        )
         for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=retry.new(respect_retry_after_header=False)))
+            session.mount(scheme, _Adapter(max_retries=retry.new(respect_retry_after_header=False)))
         if pacs.token:
             session.headers["Authorization"] = f"Bearer {pacs.token}"
         elif pacs.user:
@@ -88,12 +96,13 @@ def asking() -> Iterator[None]:
 def matches(
     search: Callable[..., list[Answer]], key: str, *, offset: int = 0, most: int | None = None
 ) -> dict[str, Answer]:
-    """Return a search's matches by their UID `key`. It asks until none is new: servers cut their answers short."""
+    """Return a search's matches by their UID `key`, perhaps beyond `most`. Servers cut answers short unasked."""
     found: dict[str, Answer] = {}
     while most is None or len(found) < most:
         before = len(found)
         with asking():
-            answers = search(offset=offset, limit=AT_ONCE if most is None else most - before)
+            # Asked for a modality, Orthanc 1.10 counts the limit from the first match, not from the offset.
+            answers = search(offset=offset, limit=offset + (AT_ONCE if most is None else most - before))
             found |= {value(answer, key): answer for answer in answers}
         if "" in found:
             raise Declined(NOT_DICOMWEB)

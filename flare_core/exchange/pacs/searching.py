@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date
+from fnmatch import fnmatchcase
 from functools import partial
 
 from flare_core.errors import InputError
@@ -10,6 +11,8 @@ from flare_core.exchange.pacs.connection import Answer, asking, connect, count, 
 from flare_core.exchange.pacs.settings import Pacs
 
 PAGE_SIZE = 50
+KEY = "StudyInstanceUID"
+FEWEST_PLAIN = 3  # characters; with fewer, a loosened search would list most of the PACS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,21 +68,39 @@ class Page:
 
 def search(pacs: Pacs, query: Query, *, offset: int = 0, limit: int | None = None) -> Page:
     """Return `limit` studies, or all, after the first `offset`."""
+    filters = query.filters
+    loose = {keyword: _loosened(wanted) for keyword, wanted in filters.items()}
     with connect(pacs) as client:
-        ask = partial(client.search_for_studies, search_filters=query.filters, fields=["StudyDescription"])
-        answers = matches(ask, "StudyInstanceUID", offset=offset, most=None if limit is None else limit + 1)
-    studies = tuple(map(_found, answers.values()))
+        ask, most = (
+            partial(client.search_for_studies, fields=["StudyDescription"]),
+            None if limit is None else limit + 1,
+        )
+        answers = list(matches(partial(ask, search_filters=filters), KEY, offset=offset, most=most).values())
+        if not answers and (exact := {key: wanted for key, wanted in filters.items() if wanted != loose[key]}):
+            near = matches(partial(ask, search_filters=loose), KEY).values()
+            answers = [each for each in near if all(_fits(value(each, key), exact[key]) for key in exact)][offset:]
+    studies = tuple(map(_found, answers))
     return Page(studies[:limit], more=limit is not None and len(studies) > limit)
 
 
 def check_reachable(pacs: Pacs) -> None:
     """Fail at once on a wrong address or sign-in, ahead of long work. No patient is asked for."""
     with connect(pacs) as client, asking():
-        client.search_for_studies(limit=1, search_filters={"StudyInstanceUID": "2.25.0"})
+        client.search_for_studies(limit=1, search_filters={KEY: "2.25.0"})
 
 
 def _anywhere(text: str) -> str:
     return f"*{text.strip('*')}*" if text else ""
+
+
+def _loosened(wanted: str) -> str:
+    """Put wildcards for what an address must escape. A server that does not decode it would silently find nothing."""
+    loose = re.sub(r"[^\w.-]+", "*", wanted, flags=re.ASCII)
+    return loose if len(loose.replace("*", "")) >= FEWEST_PLAIN else wanted
+
+
+def _fits(text: str, wanted: str) -> bool:
+    return fnmatchcase(text.casefold(), wanted.casefold().replace("[", "[[]"))
 
 
 def _found(answer: Answer) -> Found:
@@ -90,5 +111,5 @@ def _found(answer: Answer) -> Found:
         accession=value(answer, "AccessionNumber"),
         description=value(answer, "StudyDescription"),
         images=count(answer, "NumberOfStudyRelatedInstances"),
-        study_uid=value(answer, "StudyInstanceUID"),
+        study_uid=value(answer, KEY),
     )

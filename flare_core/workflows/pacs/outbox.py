@@ -30,7 +30,7 @@ class Outbox:
     @property
     def folder(self) -> Path:
         """Can be deleted at any time."""
-        return Intake(self.project, self.site).folder / "outbox"
+        return Intake(self.project, self.site).outbox
 
     @property
     def archive(self) -> Path:

@@ -117,6 +117,11 @@ class Intake:
         return self.folder / "uploads"
 
     @property
+    def outbox(self) -> Path:
+        """Holds the site's packed DICOM results, until its scans change."""
+        return self.folder / "outbox"
+
+    @property
     def inventory_file(self) -> Path:
         """Exists once the paths have been searched."""
         return self.folder / "inventory.json"
@@ -142,6 +147,8 @@ class Intake:
 
     def update(self, **changes: Any) -> None:
         """Change the record."""
+        if "scans" in changes:
+            shutil.rmtree(self.outbox, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         write_file(self.folder / "record.json", RECORD.dump_json(replace(self.record(), **changes)))
 

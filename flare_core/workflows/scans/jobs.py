@@ -18,6 +18,7 @@ from flare_core.tables.details import Detail
 from flare_core.tables.radiomics import radiomics_settings
 from flare_core.workflows.pacs.handover import take_over
 from flare_core.workflows.pacs.outbox import deliver_site
+from flare_core.workflows.removing.scans import without_deleted
 from flare_core.workflows.scans.intake import INVENTORY, Intake
 from flare_core.workflows.scans.measuring import measure_orders
 from flare_core.workflows.scans.orders import Match, place_orders
@@ -34,7 +35,7 @@ def search_site(project: Project, arguments: dict[str, Any], progress: Progress)
     intake = Intake(project, arguments["site"])
     paths = [path for path in intake.record().all_paths if Path(path).exists()]
     inventory = find_scans(paths, progress=stage(progress, 0, 1, "Looking for scans"))
-    write_file(intake.inventory_file, INVENTORY.dump_json(inventory))
+    write_file(intake.inventory_file, INVENTORY.dump_json(without_deleted(intake, inventory)))
 
 
 def fetch_site(project: Project, arguments: dict[str, Any], progress: Progress) -> None:
