@@ -1,24 +1,39 @@
-# FLARE has no sign-in, so publish its port to the host's loopback only:
+# See docs/serving.md.
 #
-#   docker build -t flare .
-#   docker run --rm -p 127.0.0.1:8501:8501 -v flare-data:/data flare
+#   docker build -t flare .                          # for a GPU: --build-arg DEVICE=cuda
+#   docker run --init -p 8501:8501 -v flare-data:/data flare
 FROM python:3.11-slim
 
-# The CPU build is several GB smaller. For a GPU, build with --build-arg TORCH_INDEX=https://pypi.org/simple.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+ARG DEVICE=cpu
 
-WORKDIR /app
+WORKDIR /tmp/flare
 COPY requirements.txt .
-RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" torch \
-    && pip install --no-cache-dir -r requirements.txt
+# The default build of PyTorch is for CUDA, and several GB larger. torchvision must come from the same index.
+# hadolint ignore=DL3013
+RUN case "$DEVICE" in \
+        cpu) pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch torchvision ;; \
+        cuda) ;; \
+        *) echo "DEVICE must be cpu or cuda." && exit 1 ;; \
+    esac \
+    && pip install --no-cache-dir -r requirements.txt \
+    && python -c "import torchvision"
 
-RUN useradd --create-home --uid 1000 flare && install -d -o flare -g flare -m 700 /data
 COPY . .
+# hadolint ignore=DL3013
+RUN pip install --no-cache-dir ".[cluster]" \
+    && useradd --create-home --uid 1000 flare \
+    && install -d -o flare -g flare -m 700 /data
 
-USER flare
-ENV FLARE_HOME=/data NUMBA_CACHE_DIR=/home/flare/.cache/numba
+USER 1000
+WORKDIR /home/flare
+# A container must listen on every interface, so people always sign in.
+ENV FLARE_HOME=/data \
+    NUMBA_CACHE_DIR=/home/flare/.cache/numba \
+    STREAMLIT_SERVER_ADDRESS=0.0.0.0 \
+    STREAMLIT_SERVER_PORT=8501
 VOLUME /data
 EXPOSE 8501
 
-# Inside the container the server must listen on every interface. The Host guard still admits only localhost.
-CMD ["streamlit", "run", "app.py", "--server.address=0.0.0.0", "--server.headless=true", "--browser.serverAddress=localhost"]
+HEALTHCHECK --start-period=60s CMD ["python", "-m", "flare_core.workflows.health"]
+ENTRYPOINT ["flare"]
+CMD ["app", "--no-browser"]

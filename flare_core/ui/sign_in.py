@@ -20,9 +20,9 @@ from flare_core.ui.sign_in_need import comes_from_here, listening_at, needs_sign
 from flare_core.ui.sign_in_oidc import ProviderDoor, provider_settings
 from flare_core.ui.sign_in_page import Door
 from flare_core.ui.sign_in_token import TOKEN_VARIABLE, TokenDoor
+from flare_core.workflows.health import HEALTH
 from flare_core.workflows.roots import confine
 
-HEALTH = "/_stcore/health"
 ONLY_HERE = "This FLARE serves only its own computer. To put it behind a proxy, start it with: flare app --host NAME"
 UNGUARDED = "A page cannot be served by itself. Start FLARE with 'flare app' or 'streamlit run app.py'."
 RUN_OUT = "Your sign-in has run out. Reload the page to sign in again."

@@ -1,6 +1,7 @@
 """Which of the server's own files the people who use the app may name."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from flare_core.ct.confinement import HOME_VARIABLE, ROOTS_VARIABLE, SHARED_VARIABLE, Confinement
@@ -46,3 +47,10 @@ def permitted_path(path: str) -> Path:
     if not confinement.offers(real):
         raise InputError(f"This server reads only what lies under {listing(confinement.roots)}.")
     return real
+
+
+def check_stored_paths(paths: Iterable[str]) -> None:
+    """Refuse files that a project remembers, if they are out of bounds by now. A restored backup may name any."""
+    confinement = Confinement.current()
+    if confinement and not all(confinement.permits(Path(path)) for path in set(paths)):
+        raise InputError("This scan's files lie outside the folders that this server reads.")

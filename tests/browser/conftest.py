@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -27,6 +27,7 @@ OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
 PATIENCE_S = 60
 QUIET_MS = 300
 SERVE = "import sys; from flare_core.workflows.serving import serve_app; serve_app(int(sys.argv[1]), False)"
+WATCH = Path(__file__).with_name("watch")
 UPGRADE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -50,6 +51,7 @@ class Server:
     home: Path
     log: Path
     process: subprocess.Popen
+    env: dict = field(repr=False)
 
     @property
     def url(self):
@@ -58,6 +60,9 @@ class Server:
     @property
     def token(self):
         return re.search(r"token=(\w+)", self.log.read_text())[1]
+
+    def hosts_called(self):
+        return set(Path(self.env["HOSTS_CALLED"]).read_text().split())
 
     def status(self, path, headers=None, method="GET"):
         """Ask for an address, without following a redirect."""
@@ -116,9 +121,9 @@ class Tab:
         self.settle()
 
     def fill(self, label, text):
-        field = self.page.get_by_label(label, exact=True)
-        field.fill(text)
-        field.press("Enter")
+        box = self.page.get_by_label(label, exact=True)
+        box.fill(text)
+        box.press("Enter")
         self.settle()
 
     def upload(self, *paths):
@@ -132,11 +137,20 @@ def serving(folder, command=("-c", SERVE, "{port}"), env=None, port=None, greeti
     """Run the app from `folder`, with a workspace of its own: as `flare app` does, or by Python's `command`."""
     port = port or unused_port()
     home, log = folder / "home", folder / "server.log"
+    (folder / "hosts.txt").touch()
+    own = {
+        "FLARE_HOME": str(home),
+        "HOSTS_CALLED": str(folder / "hosts.txt"),
+        "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(WATCH)])),
+        "PYTHONUNBUFFERED": "1",
+        "STREAMLIT_SERVER_PORT": str(port),
+    }
+    env = os.environ | own | (env or {})
     with log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, *(str(word).replace("{port}", str(port)) for word in command)],
             cwd=folder,
-            env=os.environ | {"FLARE_HOME": str(home), "PYTHONUNBUFFERED": "1"} | (env or {}),
+            env=env,
             stdout=output,
             stderr=output,
         )
@@ -146,7 +160,9 @@ def serving(folder, command=("-c", SERVE, "{port}"), env=None, port=None, greeti
             assert process.poll() is None, log.read_text()
             assert time.monotonic() < deadline, "The server did not start."
             time.sleep(0.1)
-        yield Server(port, home, log, process)
+        server = Server(port, home, log, process, env)
+        yield server
+        assert server.hosts_called() <= {"127.0.0.1", "localhost", "0.0.0.0"}
     finally:
         process.terminate()
         process.wait(PATIENCE_S)

@@ -39,7 +39,8 @@ def assert_guarded(server):
 def test_sign_in_is_required_however_the_app_was_started(start_server, tmp_path, command, env):
     shutil.copy(resources.APP, tmp_path)
     (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit" / "config.toml").write_text('server.address = "0.0.0.0"')
+    config = (resources.ROOT / ".streamlit" / "config.toml").read_text()
+    (tmp_path / ".streamlit" / "config.toml").write_text(config.replace('"127.0.0.1"', '"0.0.0.0"'))
     server = start_server(command, env)
     assert_guarded(server)
     assert server.status(f"/label?case=patient-4711&token={server.token}") == 303
