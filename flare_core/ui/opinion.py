@@ -19,8 +19,7 @@ def opinion(project: Project, before: Snapshot, view: RunView | None, row: int, 
     """Return Markdown with what the model, the scan's measurement and the other readers said of a case."""
     cases = before.cohort
     site, case_id = cases.sites[row], cases.case_ids[row]
-    readings = project.readings(site)
-    given = readings[readings["case_id"] == case_id]
+    given = project.readings(site, case_id)
     readers = "; ".join(f"{plain(each.reader)}: {plain(each.label)}" for each in given.itertuples())
     facts = [f"{readers}."] if len(given) > 1 else []
     if before.spot_check[row] or mode is Mode.SPOT_CHECK:
@@ -32,8 +31,9 @@ def opinion(project: Project, before: Snapshot, view: RunView | None, row: int, 
 
 def prediction_of(view: RunView, site: str, case_id: str) -> pd.Series | None:
     """Return a case's row of the worklist, if the run has predicted it."""
-    table = view.outcome.predictions(view.snapshot, card_in_force(view).threshold)
-    found = table[(table["site"] == site) & (table["case_id"] == case_id)]
+    if site != view.outcome.card.target:
+        return None
+    found = view.outcome.predictions(view.snapshot, card_in_force(view).threshold, case_id)
     return found.iloc[0] if len(found) else None
 
 

@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from flare_core.ct.inventory import Refusal, Series, Study
+from flare_core.ct.inventory import Inventory, Refusal, Series, Study
 from flare_core.errors import InputError
 from flare_core.tables.radiomics import radiomics_caveats, radiomics_settings, radiomics_sites
 from flare_core.ui.faults import shown_errors
-from flare_core.ui.state import bound, remembered
+from flare_core.ui.state import bound
 from flare_core.ui.table_plan import show_notes
 from flare_core.ui.text import counted, plain
 from flare_core.workflows.scans.intake import Intake
@@ -22,18 +22,16 @@ REGIONS = {"lungs": "The whole lungs", "lesions": "The lesions", "": "Something 
 
 def inventory_preview(intake: Intake) -> tuple[int, dict[str, str] | None]:
     """List the studies. Return how many can be measured, and which partner to match, or None while that is open."""
-    choices = intake.record().choices
-    searched = intake.inventory_file.stat().st_mtime_ns
-    inventory = remembered(st.session_state, f"inventory.{intake.folder}", searched, intake.inventory)
-    place = partial(place_orders, inventory, choices=choices)
-    orders, refused = remembered(st.session_state, f"orders.{intake.folder}", (searched, choices), place)
+    search = str(intake.folder), intake.inventory_file.stat().st_mtime_ns
+    inventory = _inventory(intake, search)
+    orders, refused, table = _orders(inventory, search, intake.record().choices)
     if orders:
         patients = len({order.study.patient_key for order in orders})
         st.markdown(f"Found {counted(len(orders), 'scan')} of {counted(patients, 'patient')}.")
-        st.dataframe(pd.DataFrame(map(_row, orders)), hide_index=True, height=min(250, 38 + 35 * len(orders)))
+        st.dataframe(table, hide_index=True, height=min(250, 38 + 35 * len(orders)))
     elif not refused:
         st.warning("There is no DICOM, NIfTI or NRRD scan there.")
-    _series_choice(intake, inventory.studies, {order.case_id: order.series.key for order in orders})
+    _series_choice(intake, inventory.studies, {order.study.key: order.series.key for order in orders})
     refusal_list(refused)
     _deleted_cases(intake)
     return len(orders), _partner_to_match(intake) if orders else {}
@@ -47,6 +45,19 @@ def refusal_list(refused: Sequence[Refusal]) -> None:
         st.dataframe(
             table, hide_index=True, row_height=60, column_config={"Why": st.column_config.Column(width="large")}
         )
+
+
+@st.cache_resource(max_entries=4, show_spinner="Listing the scans")
+def _inventory(_intake: Intake, search: tuple[str, int]) -> Inventory:
+    return _intake.inventory()
+
+
+@st.cache_resource(max_entries=4, show_spinner="Listing the scans")
+def _orders(
+    _found: Inventory, search: tuple[str, int], choices: dict[str, str]
+) -> tuple[list[Order], list[Refusal], pd.DataFrame]:
+    orders, refused = place_orders(_found, choices=choices)
+    return orders, refused, pd.DataFrame(map(_row, orders))
 
 
 def _deleted_cases(intake: Intake) -> None:
@@ -93,13 +104,14 @@ def _series_choice(intake: Intake, studies: Sequence[Study], in_use: dict[str, s
     with st.expander("See a study's series, or choose another"):
         names = {case: f"{study.patient_id} {study.date} ({case})" for case, study in by_case.items()}
         case = st.selectbox("Study", list(by_case), format_func=names.__getitem__, key=f"study.{intake.folder}")
+        used = in_use.get(by_case[case].key)
         suitable = {series.key: plain(_describe(series)) for series in by_case[case].series if not series.unsuitable}
         st.radio(
             "Series",
             list(suitable),
-            index=0 if case in in_use else None,
+            index=0 if used else None,
             format_func=suitable.__getitem__,
-            **bound(f"series.{intake.folder}.{case}", in_use.get(case), partial(choose, case)),
+            **bound(f"series.{intake.folder}.{case}", used, partial(choose, case)),
         )
         st.caption(plain(f"Proposed: {by_case[case].reason}"))
         for series in by_case[case].series:

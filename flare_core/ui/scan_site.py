@@ -1,8 +1,8 @@
 """A measured site: its masks at a glance, which scan is which, its outcomes, and what was refused."""
 
+import pandas as pd
 import streamlit as st
 
-from flare_core.cohort import Cohort
 from flare_core.ct.overlay import LEGEND
 from flare_core.errors import listing
 from flare_core.tables import to_csv
@@ -13,7 +13,7 @@ from flare_core.ui.scan_outcomes import outcomes_upload
 from flare_core.ui.state import page_of
 from flare_core.ui.text import counted, plain
 from flare_core.workflows.roots import permitted_path
-from flare_core.workflows.scans.intake import Intake, Record
+from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.listing import feature_table, lost_paths, scan_list
 from flare_core.workspace import Project
 
@@ -41,10 +41,11 @@ def measured_sites(project: Project) -> None:
         _new_place(intake, lost)
     titles = ["Contact sheet", "Which scan is which", "Outcomes", f"Refused ({len(record.refused):,})"]
     sheet, which, outcomes, refused = st.tabs(titles)
+    listed = scan_list(cases, record)
     with sheet:
-        _contact_sheet(intake, record, cases)
+        _contact_sheet(intake, listed, record.names)
     with which:
-        table = scan_list(cases, record).drop(columns="measurement").round(1)
+        table = listed.drop(columns="measurement").round(1)
         headings = {name: HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in table}
         st.dataframe(table, hide_index=True, column_config=headings)
         st.download_button(
@@ -74,9 +75,8 @@ def _new_place(intake: Intake, lost: dict[str, int]) -> None:
                 st.rerun()
 
 
-def _contact_sheet(intake: Intake, record: Record, cases: Cohort) -> None:
+def _contact_sheet(intake: Intake, table: pd.DataFrame, names: dict[str, str]) -> None:
     st.caption(f"The most involved first. {LEGEND}")
-    table, names = scan_list(cases, record), record.names
     shown = table[page_of(len(table), size=COLUMNS * ROWS, key=f"sheet.{intake.folder}.{len(table)}")]
     for index, case in enumerate(shown.itertuples()):
         if index % COLUMNS == 0:

@@ -59,19 +59,24 @@ class Outcome:
 
     def cases(self, snapshot: Snapshot, *, with_hidden_labels: bool = False) -> Cohort:
         """Return the run's cases with its labels. A site only grows at its end, and removing it removes the run."""
-        sites = pd.Series(snapshot.cohort.sites, dtype=object)
-        own = (sites.groupby(sites).cumcount() < sites.map(self.sizes)).to_numpy()
-        cohort = snapshot.cohort if own.all() else snapshot.cohort.take(own)
+        cohort = snapshot.cohort
+        if len(cohort) != len(self.labels):
+            sites = pd.Series(cohort.sites, dtype=object)
+            cohort = cohort.take((sites.groupby(sites).cumcount() < sites.map(self.sizes)).to_numpy())
         labels = np.where(with_hidden_labels & (self.labels == UNLABELLED), self.hidden_labels, self.labels)
         return replace(cohort, labels=labels, classes=self.card.classes, positive=self.card.positive)
 
-    def predictions(self, snapshot: Snapshot, threshold: float) -> pd.DataFrame:
-        """Return the table that the model's `predict` gives at this threshold, with every label known by now."""
-        cases = self.cases(snapshot)
-        mine = cases.take(cases.at(self.card.target))
-        table = replace(self.card, threshold=threshold).table(mine, self.probabilities, self.unlike)
-        known = snapshot.visible.label_names[snapshot.cohort.at(self.card.target)][: len(mine)]
-        return table.assign(known_label=known)
+    def predictions(self, snapshot: Snapshot, threshold: float, case_id: str | None = None) -> pd.DataFrame:
+        """Return the table that the model's `predict` gives at this threshold, with every label known by now.
+
+        With `case_id`, it has only that case's row, if any.
+        """
+        cohort = snapshot.cohort
+        rows = np.flatnonzero(cohort.at(self.card.target))[: len(self.probabilities)]
+        wanted = slice(None) if case_id is None else cohort.case_ids[rows] == case_id
+        mine = snapshot.visible.take(rows[wanted])
+        table = replace(self.card, threshold=threshold).table(mine, self.probabilities[wanted], self.unlike[wanted])
+        return table.assign(known_label=mine.label_names)
 
     def to_bytes(self) -> bytes:
         """Return the content of the artefact."""

@@ -180,10 +180,10 @@ class Project:
         with self.database.read() as db:
             return readings.answers(db, site, who)
 
-    def readings(self, site: str) -> pd.DataFrame:
-        """Return each reader's present label of each case: case_id, reader, label, time, note, first_label."""
+    def readings(self, site: str, case_id: str | None = None) -> pd.DataFrame:
+        """Return each reader's present label of each case, or of one: case_id, reader, label, time, note, first_label."""
         with self.database.read() as db:
-            return readings.table(db, site)
+            return readings.table(db, site, case_id)
 
     def spot_check_order(self, site: str, count: int) -> list[str]:
         """Return the ids of the next cases of the spot check."""

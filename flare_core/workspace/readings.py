@@ -108,13 +108,15 @@ def answers(db: sqlite3.Connection, site: str, who: str | None) -> list[Answer]:
     return [Answer(number, case_id, label, bool(skipped), note) for number, case_id, label, skipped, note in rows]
 
 
-def table(db: sqlite3.Connection, site: str) -> pd.DataFrame:
-    """Return each reader's present label of each case, and their first that was not undone, oldest first."""
+def table(db: sqlite3.Connection, site: str, case_id: str | None = None) -> pd.DataFrame:
+    """Return each reader's present label of each case or of one, and their first that was not undone, oldest first."""
     rows = db.execute(
-        "SELECT case_id, (SELECT who FROM answers WHERE who = readings.who ORDER BY id LIMIT 1), label, time, note, "
+        "WITH spellings AS (SELECT who, min(id) FROM answers GROUP BY who) "
+        "SELECT case_id, spellings.who, label, time, note, "
         "(SELECT new FROM answers WHERE site = readings.site AND case_id = readings.case_id AND +who = readings.who "
-        "AND new IS NOT NULL ORDER BY id LIMIT 1) FROM readings WHERE site = ? ORDER BY id",
-        (sites.find(db, site),),
+        "AND new IS NOT NULL ORDER BY +id LIMIT 1) FROM readings JOIN spellings USING (who) "
+        f"WHERE {'site = :site' if case_id is None else CASE} ORDER BY id",
+        {"site": sites.find(db, site), "case_id": case_id},
     )
     return pd.DataFrame(map(tuple, rows), columns=READING_COLUMNS, dtype=object)
 

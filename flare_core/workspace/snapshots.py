@@ -108,14 +108,8 @@ def _read_cases(database: Database, db: sqlite3.Connection) -> Cohort:
 
 def _labelled(db: sqlite3.Connection, cases: Cohort, digests: tuple[str, ...], revision: bytes) -> Snapshot:
     known, mine = classes.read(db), my_site(db)
-    stored = db.execute(
-        "SELECT imported, reading, "
-        "hidden + 2 * overruled + 4 * spot_check + 8 * (drawn_among NOTNULL) + 16 * wrong_masks "
-        "FROM cases JOIN sites ON id = site ORDER BY name, position"
-    )
-    *names, flags = zip(*stored, strict=True)
-    imported, read = (pd.Index(known.names, dtype=object).get_indexer(pd.Index(each, dtype=object)) for each in names)
-    is_hidden, by_reader, spot_check, drawn, wrong = (np.array(flags) >> np.arange(5)[:, None] & 1).astype(bool)
+    imported, read, *flags = _states(db, known.names, len(cases))
+    is_hidden, by_reader, spot_check, drawn, wrong = np.array(flags, bool)
     shown = np.where(is_hidden, UNLABELLED, imported)
     visible, hidden = np.where(by_reader, read, shown), np.where(is_hidden & ~by_reader, imported, UNLABELLED)
     held_out = _same_patient(cases, spot_check)
@@ -150,6 +144,27 @@ def _labelled(db: sqlite3.Connection, cases: Cohort, digests: tuple[str, ...], r
         site_digests=digests,
         revision=revision,
     )
+
+
+def _states(db: sqlite3.Connection, class_names: tuple[str, ...], count: int) -> Ints:
+    """Return (2 labels + 5 flags, cases). Equal cases come as one row, since a row a case would delay each label."""
+    index_of = {None: UNLABELLED} | {name: index for index, name in enumerate(class_names)}
+    states, start = np.zeros((7, count), np.int64), 0
+    states[:2] = UNLABELLED
+    for site_id, size in db.execute(
+        "SELECT id, (SELECT max(position) + 1 FROM cases WHERE site = id) FROM sites ORDER BY name"
+    ):
+        for positions, imported, read, *flags in db.execute(
+            "SELECT json_group_array(position), imported, reading, hidden, overruled, spot_check, drawn_among NOTNULL, "
+            "wrong_masks FROM cases WHERE site = ? AND (imported NOTNULL OR reading NOTNULL OR overruled OR spot_check "
+            "OR drawn_among OR wrong_masks) GROUP BY 2, 3, 4, 5, 6, 7, 8",
+            (site_id,),
+        ):
+            states[:, start + np.array(json.loads(positions))] = np.c_[[index_of[imported], index_of[read], *flags]]
+        start += size
+    if start != count:
+        raise ValueError("The rows of the cases do not fit their features.")
+    return states
 
 
 def _same_patient(cases: Cohort, some: Mask) -> Mask:

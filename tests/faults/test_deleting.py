@@ -14,12 +14,10 @@ from hypothesis import strategies as st
 from flare_core.ct.grid import image_like
 from flare_core.ct.phantoms.anatomy import chest_phantom
 from flare_core.ct.reading import read_scan
-from flare_core.ct.search import find_scans
 from flare_core.errors import InputError
 from flare_core.workflows.demo import synthetic_cohort
 from flare_core.workflows.removing.cases import remove_case
 from flare_core.workflows.removing.copies import Places
-from flare_core.workflows.removing.scans import without_deleted
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.viewing import CaseScan
 from flare_core.workspace import JobState, Workspace
@@ -80,6 +78,8 @@ def test_a_scan_leaves_no_trace_and_the_others_can_still_be_read(project, export
     case, header = case_of(intake, doomed), pydicom.dcmread(next((folder / doomed / "CT").iterdir()))
     planted = (doomed, case, header.AccessionNumber, header.SeriesInstanceUID)
     project.answer(SITE, case, "severe", who="A")
+    intake.outbox.mkdir()
+    (intake.outbox / "results").write_text(doomed)
     assert {text for _, text in traces(*planted)} == set(planted)
 
     remove_case(project, SITE, case)
@@ -112,13 +112,13 @@ def test_a_nifti_upload_goes_with_its_masks_even_after_the_workspace_has_moved(
     assert sorted(path.name for path in intake.folder.rglob("*.nii")) == ["ANNA_image.nii", "ANNA_lung.nii"]
 
 
-def test_a_deleted_scan_stays_out_until_it_is_asked_for(project, export):
+def test_a_deleted_scan_stays_out_until_it_is_asked_for(project, export, traces):
     folder, patients = export
-    intake = add(project, folder)
+    intake, before = add(project, folder), project.cohort()
     remove_case(project, SITE, case := case_of(intake, patients[0]))
-    rest = without_deleted(intake, find_scans([folder]))
-    assert ([study.patient_id for study in rest.studies], len(rest.masks)) == (patients[1:], 2)
     add(project, folder)
+    assert (traces(patients[0], case), intake.record().refused) == ([], ())
+    project.renew_site(before.take(before.at(SITE)))
     assert case not in project.cohort().case_ids
 
     project.readmit(SITE)

@@ -5,12 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from weakref import WeakSet
 
-import numpy as np
-
-from flare_core.evaluation.suggestion import Suggester
-from flare_core.tables.details import wrongly_segmented
 from flare_core.workflows.reading import waiting
 from flare_core.workflows.reading.refreshing import refresh_model
+from flare_core.workflows.reading.suggesters import suggester_for
 from flare_core.workflows.reading.waiting import Mode
 from flare_core.workspace import Answer, Project, Snapshot
 
@@ -44,7 +41,6 @@ class Desk:
         self.upcoming: str | None = None
         self.given = project.answers(site, who)
         self._turns = 0
-        self._prepared: tuple[object, Suggester] | None = None
         with _dealing:
             _desks.add(self)
 
@@ -53,7 +49,7 @@ class Desk:
         if self.turn and self.turn.mode is mode:
             return self.turn
         if mode is Mode.SUGGESTED:
-            self._prepare(snapshot)
+            suggester_for(snapshot, self.site)  # It may be slow, so not while other desks wait.
         with _dealing:
             ahead = None if self.turn or mode is not Mode.SUGGESTED else self.upcoming
             self.turn = self.upcoming = None
@@ -106,7 +102,7 @@ class Desk:
     def _next(self, snapshot: Snapshot, mode: Mode, doubted: Sequence[str], taken: Collection[str] = ()) -> str | None:
         match mode:
             case Mode.SUGGESTED:
-                cases = waiting.suggested(self.project, snapshot, self.who, self._prepare(snapshot), taken)
+                cases = waiting.suggested(self.project, snapshot, self.who, suggester_for(snapshot, self.site), taken)
             case Mode.SPOT_CHECK:
                 cases = self.project.spot_check_order(self.site, len(taken) + 1)
             case Mode.QUEUED:
@@ -116,11 +112,3 @@ class Desk:
             case Mode.SECOND_READING:
                 cases = waiting.second_readings(self.project, snapshot, self.who)
         return next((case_id for case_id in cases if case_id not in taken), None)
-
-    def _prepare(self, snapshot: Snapshot) -> Suggester:
-        cohort = snapshot.cohort
-        theirs = np.append(cohort.labels[~cohort.at(self.site)], wrongly_segmented(cohort))
-        inputs = (snapshot.site_digests, cohort.classes, cohort.positive, theirs.tobytes())
-        if self._prepared is None or self._prepared[0] != inputs:
-            self._prepared = inputs, Suggester.prepare(cohort, self.site)
-        return self._prepared[1]

@@ -13,11 +13,12 @@ def remove_case(project: Project, site: str, case_id: str) -> None:
     if case_id not in case_ids:
         raise InputError("The case has been deleted already.")
     intake, job = Intake(project, site), project.jobs.latest("scans")
-    if intake.record().new_paths or (job and job.active):
-        raise InputError("Scans are being added. On the Cases page, finish or discard that first.")
+    record = intake.record()
+    if record.new_paths or record.to_fetch or (job and job.active):
+        raise InputError("Scans are being added or sent. Finish or discard that first.")
     if len(case_ids) == 1:
         project.remove_site(site, discard_history=True)
         return
-    if intake.record().scans:
+    if record.scans:
         forget_scan(intake, case_id)
     project.remove_case_rows(site, case_id)

@@ -1,5 +1,6 @@
 """Taking a case out of its site's folder of scans, and out of later searches."""
 
+import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,7 @@ def forget_scan(intake: Intake, case: str) -> None:
     with suppress(InputError):  # A case that was refused when last measured has no whereabouts.
         measured.update(_measured_files(scan))
     record, store = intake.record(), intake.store
+    shutil.rmtree(intake.outbox, ignore_errors=True)
     made_here = (store.folder, store.previews, scan.file.parent)
     copied = [folder for folder in intake.folder.iterdir() if folder.is_dir() and folder not in made_here]
     found = intake.inventory() if intake.inventory_file.exists() else find_scans(copied)
