@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from flare_core.methods.registry import METHODS, adapt, load_model
     from flare_core.tables import read_table, read_tables
     from flare_core.workflows.comparing.folder import compare
+    from flare_core.workflows.images.heat import heat_maps
+    from flare_core.workflows.images.reading import read_images
     from flare_core.workflows.scans.measuring import measure
 
 __version__ = "0.1.0"
@@ -24,9 +26,11 @@ __all__ = [
     "adapt",
     "assess",
     "compare",
+    "heat_maps",
     "load_model",
     "measure",
     "pack",
+    "read_images",
     "read_table",
     "read_tables",
     "suggest",
@@ -40,9 +44,11 @@ _MODULES = {
     "adapt": "methods.registry",
     "assess": "evaluation.assessment",
     "compare": "workflows.comparing.folder",
+    "heat_maps": "workflows.images.heat",
     "load_model": "methods.registry",
     "measure": "workflows.scans.measuring",
     "pack": "exchange.package",
+    "read_images": "workflows.images.reading",
     "read_table": "tables",
     "read_tables": "tables",
     "suggest": "evaluation.suggestion",

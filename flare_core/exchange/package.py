@@ -54,7 +54,7 @@ def pack(cohort: Cohort, *, meanings: Mapping[str, str] | None = None) -> Packed
     identifiers = Identifiers(cohort)
     if telling := [name for name in cohort.classes if identifiers.are_in(name)]:
         raise InputError(f"The class {listing(telling)} could point to a person. Check the column of labels.")
-    empty = set(compress(cohort.feature_names, np.isnan(cohort.features).all(axis=0)))
+    empty = set(compress(cohort.feature_names, np.ravel(np.isnan(cohort.features).all(axis=0))))
     cases = only_columns(cohort, set(cohort.feature_names) - empty)
     withheld = _withheld(cases, identifiers)
     cases = only_columns(cases, set(cases.feature_names) - set(withheld))

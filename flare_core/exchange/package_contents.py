@@ -35,7 +35,7 @@ def contents(package: Package) -> list[tuple[str, str]]:
         counts = [f"{labels[name]:,} {name or 'unlabelled'}" for name in (*cases.classes, None) if labels[name]]
         size = f"{rows.sum():,} case{'s' * (int(rows.sum()) > 1)} of {len(set(cases.patients[rows])):,} patient"
         size += "s" * (len(set(cases.patients[rows])) > 1)
-        lines.append((f"Site {site}", f"{size}: {', '.join(counts)}. Labels mean: {package.meanings[site]}."))
+        lines.append((f"Cases at {site}", f"{size}: {', '.join(counts)}. Labels mean: {package.meanings[site]}."))
     views = ", ".join(f"{count:,} {view}" for view, count in Counter(cases.views).items())
     wrong = int(wrongly_segmented(cases).sum())
     unstated = [site for site in radiomics_sites(cases) if not any(cases.detail(SETTINGS)[cases.at(site)])]

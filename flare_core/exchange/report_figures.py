@@ -12,10 +12,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from flare_core.audit.colours import GUIDE
-from flare_core.exchange.report_traces import Spec, draw_trace, words
+from flare_core.exchange.report_traces import POINTS_LAYER, Spec, draw_trace, words
 
 PAGE_INCHES, PX_AN_INCH, RASTER_DPI = 7.0, 140, 160
-LEGEND_CHARACTERS, LEGEND_ROW_INCHES = 125, 0.17  # across a page
+LEGEND_CHARACTERS, LEGEND_ROW_INCHES = 112, 0.17  # across a page
 STYLE: Any = {
     "font.size": 7.5,
     "axes.titlesize": 8,
@@ -26,6 +26,8 @@ STYLE: Any = {
     "grid.color": "#E6E6E6",
     "xtick.major.size": 0,
     "ytick.major.size": 0,
+    "legend.columnspacing": 1,
+    "legend.handletextpad": 0.3,
     "svg.fonttype": "none",  # The browser draws the text, in any script.
     "svg.hashsalt": "FLARE",
     "text.parse_math": False,
@@ -40,8 +42,9 @@ def to_svg(figures: Sequence[Spec], *, height_px: int | None = None) -> bytes:
         height = (height_px or max(figure["layout"]["height"] for figure in figures)) / PX_AN_INCH
         page = Figure(figsize=(PAGE_INCHES, height), layout="constrained")
         legend: dict[str, Any] = {}
-        for place, figure in zip(page.add_gridspec(1, len(figures)), figures, strict=True):
-            panels = _panels(page, place, figure["layout"])
+        places = page.add_gridspec(1, len(figures))
+        for column, figure in enumerate(figures):
+            panels = _panels(page, places[column], figure["layout"])
             for trace in figure["data"]:
                 drawn = draw_trace(panels[trace.get("xaxis", "x")], trace)
                 if trace.get("name") and trace.get("showlegend", figure["layout"].get("showlegend", True)):
@@ -81,9 +84,9 @@ def _finish(panels: Mapping[str, Axes], layout: Spec) -> None:
     for note in (note for note in notes if "xref" not in note):
         panels["x"].text(note["x"], note["y"], words(note["text"]), ha="center", va="center")
     for line in layout.get("shapes", []):
-        panel, dotted = panels[line.get("xref", "x")], {"color": GUIDE, "linestyle": ":", "linewidth": 0.8}
+        panel = panels[line.get("xref", "x")]
         spans = panel.get_xaxis_transform() if "domain" in line.get("yref", "") else panel.transData
-        panel.plot([line["x0"], line["x1"]], [line["y0"], line["y1"]], transform=spans, **dotted)
+        panel.plot([line["x0"], line["x1"]], [line["y0"], line["y1"]], ":", color=GUIDE, linewidth=0.8, transform=spans)
     for name, panel in panels.items():
         across, up = _axes(layout, name)
         _axis(panel.xaxis, across)
@@ -93,7 +96,8 @@ def _finish(panels: Mapping[str, Axes], layout: Spec) -> None:
             panel.axvline(0, color=GUIDE, linewidth=0.8)
         if "scaleanchor" in up:
             panel.set_aspect("equal")
-        if not across.get("visible", True):
+        if not across.get("visible", True):  # A map. Its thousands of points make a smaller file as pixels.
+            panel.set_rasterization_zorder(POINTS_LAYER + 0.1)
             panel.spines[:].set_visible(True)
 
 

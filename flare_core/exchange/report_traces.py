@@ -17,7 +17,7 @@ Spec = Mapping[str, Any]
 MARKERS = {"circle": "o", "square": "s", "diamond": "D", "triangle-up": "^", "triangle-down": "v"}
 MARKERS |= {"cross": "P", "x": "X", "star": "*"}
 POINTS_A_PX, LEGEND_POINTS, LONGEST_LINE = 0.5, 5, 70
-MOST_VECTOR_POINTS = 300  # of one trace; more are drawn as pixels, which keeps the file small
+POINTS_LAYER = 2.2  # above lines, and below the frame and text
 
 
 def draw_trace(panel: Axes, trace: Spec) -> object:
@@ -51,7 +51,7 @@ def _scatter(panel: Axes, trace: Spec) -> object:
         edge = _colour(marker.get("line", {}).get("color", colour))
         look = {"facecolors": face, "edgecolors": edge, "linewidths": 0.5, "alpha": marker.get("opacity")}
         area = areas[rows] * (1.6 if symbol == "star" else 1)  # Matplotlib's star is slight.
-        panel.scatter(x[rows], y[rows], area, marker=shape, rasterized=len(x) > MOST_VECTOR_POINTS, zorder=3, **look)
+        panel.scatter(x[rows], y[rows], area, marker=shape, zorder=POINTS_LAYER, **look)
         key = key or Line2D([], [], linestyle="", marker=shape, markersize=LEGEND_POINTS, color=edge, mfc=face)
     return key
 

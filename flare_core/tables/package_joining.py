@@ -27,7 +27,7 @@ def corrected(package: Package, corrections: Corrections) -> Cohort:
         cases = replace(cases, labels=labels, classes=classes.names, positive=classes.positive)
     if cases.unnamed_sites and len(cases.site_names) == 1 and (name := tidy(corrections.get("site_name") or "")):
         cases = renamed(cases, name)
-    kept, left_out = (_called(cases, corrections.get(option) or ()) for option in ("keep", "leave_out"))
+    kept, left_out = (_called(cases, each or ()) for each in (corrections.get("keep"), corrections.get("leave_out")))
     views = dict(zip(cases.feature_names, cases.views, strict=True))
     for column, view in (corrections.get("views") or {}).items():
         views |= dict.fromkeys(_called(cases, [column]), view)

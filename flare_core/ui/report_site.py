@@ -47,7 +47,7 @@ def site_report(view: RunView, card: Card) -> bytes:
     pictures = Pictures(view.project, view.run.id)
     lead = [Words(f"Written on {date.today():%d %b %Y}. {NOTICE}", "small"), *[Words(STALE, "warning")] * view.stale]
     lead.append(Words(f"{accuracy_sentence(view)} {card.origin} **{view.outcome.trial.verdict(card).finding}.**"))
-    sections = [
+    sections: list[tuple[str, list[Block]]] = [
         ("Flow of cases", flow_of_cases(view, card)),
         ("Labels", _labels(view, card)),
         ("Settings", [_settings(view, card)]),
@@ -66,11 +66,11 @@ def _labels(view: RunView, card: Card) -> list[Block]:
     learnt = outcome.cases(view.snapshot).sites[outcome.learnt]
     for site in sorted(view.project.sites(), key=lambda site: site.name != card.target):
         if site.name in outcome.sizes:
-            counts = [site.cases, *(site.counts.get(name, 0) for name in card.classes), site.hidden]
-            counts += [site.cases - site.labelled - site.hidden, np.count_nonzero(learnt == site.name)]
-            name = site.name + " (my site)" * (site.name == card.target)
-            rows.append([name, site.meaning, *(f"{count:,}" for count in counts)])
-    heads = ["Site", "Labels mean", "Cases", *card.classes, "Hidden", "Unlabelled", "Learnt from"]
+            counts = [*site.counts.items(), ("hidden", site.hidden)]
+            labels = ", ".join(f"{name}: {count:,}" for name, count in counts if count) or "none"
+            name, used = site.name + " (my site)" * (site.name == card.target), np.count_nonzero(learnt == site.name)
+            rows.append([name, site.meaning, f"{site.cases:,}", labels, f"{used:,}"])
+    heads = ["Site", "Labels mean", "Cases", "Labels", "Learnt from"]
     return [Table(rows, heads), Words("No model learns from a hidden label, or from one of the spot check.", "small")]
 
 
@@ -82,7 +82,7 @@ def _settings(view: RunView, card: Card) -> Table:
         "Method": f"{METHODS[card.method].title}, seed {card.seed}, on the {card.device}",
         "Features": f"{len(card.feature_names):,}" + (f", version {card.feature_set}" if card.feature_set else ""),
         "Masks": "; ".join(stated(cases, Detail.MASK_ORIGIN)),
-        "Partner sites' weights": ", ".join(f"{site} {weight:.0%}" for site, weight in card.source_weights.items()),
+        "Partner sites' weights": ", ".join(f"{site} ({weight:.0%})" for site, weight in card.source_weights.items()),
         "Threshold": f"{card.positive} from a probability of {card.threshold:.2f}, {aim}" * (len(card.classes) == 2),
         "Trained": f"{view.run.time.astimezone():%d %b %Y, %H:%M}, run {view.run.id}, FLARE {card.release}",
         "Data fingerprint": view.run.fingerprint[:12],

@@ -11,7 +11,7 @@ def test_a_package_is_shown_saved_and_adapted_from(flare, capsys, make_cohort, w
     assert "Nothing was written" in capsys.readouterr().out
     assert flare("pack cases.csv --site north --name Partner --meaning clinical --out p.flaresite") == 0
     shown = capsys.readouterr().out
-    assert "Site Partner: 60 cases of 60 patients: 30 mild, 30 severe. Labels mean: clinical status." in shown
+    assert "Cases at Partner: 60 cases of 60 patients: 30 mild, 30 severe. Labels mean: clinical status." in shown
     assert read_table("p.flaresite").site_names == ("Partner",)
 
     mine = make_cohort({"mine": 40}, seed=1)

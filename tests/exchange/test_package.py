@@ -52,7 +52,7 @@ def test_features_labels_views_and_patients_survive():
     assert (shared.classes, shared.positive, found.meanings) == (("mild", "severe"), "severe", {"North": "CT grade"})
     assert shared.set_aside == {"leak": "gives the label away"}
     assert len(set(zip(shared.patients, shared.features[:, 0], strict=True))) == len(set(shared.patients)) == 20
-    assert dict(contents(found))["Site North"] == (
+    assert dict(contents(found))["Cases at North"] == (
         "40 cases of 20 patients: 14 mild, 13 severe, 13 unlabelled. Labels mean: CT grade."
     )
 

@@ -96,7 +96,7 @@ def test_the_site_report_counts_every_case_once_and_scores_each_scanner(make_coh
         assert re.search(
             rf"{name}\|{rows.sum()}\|" + "".join(rf"{share:.0%} \(\d+ to \d+\)\|" for share in shares), words
         )
-    assert "mine (my site)|not stated|60|5|5|50|0|" in words
+    assert "mine (my site)|not stated|60|mild: 5, severe: 5, hidden: 50|" in words
     assert "severe from a probability of 0.30, set by hand" in words
     assert words.count("On this map") == 6
     assert len(pictures(report)) == 10

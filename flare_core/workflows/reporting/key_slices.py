@@ -46,7 +46,7 @@ def key_slices(scan: CaseScan) -> KeySlices:
         grid[0] = grid[0][::-1]  # head up
         in_masks = (np.array(axis["mask"]["at"])[places] for axis, places in zip(axes, grid, strict=True))
         plane, marks = hu[np.ix_(*grid)].squeeze(across), labels[np.ix_(*in_masks)].squeeze(across)
-        tinted = _tinted(plane, marks % (1 << LESION_SHIFT), marks >> LESION_SHIFT)
+        tinted = _tinted(plane, *np.divmod(marks, 1 << LESION_SHIFT)[::-1])
         return _jpeg(tinted, axes[1 - across]["spacingMm"] / axes[2]["spacingMm"])
 
     thirds = zip(THIRDS, np.array_split(_lung_span(axes[0], 0), len(THIRDS)), strict=True)
