@@ -181,7 +181,7 @@ class Project:
             return readings.answers(db, site, who)
 
     def readings(self, site: str, case_id: str | None = None) -> pd.DataFrame:
-        """Return each reader's present label of each case, or of one: case_id, reader, label, time, note, first_label."""
+        """Return the readers' present labels, of one case or of all: case_id, reader, label, time, note, first_label."""
         with self.database.read() as db:
             return readings.table(db, site, case_id)
 

@@ -123,9 +123,10 @@ def _free_name(name: str, taken: list[str]) -> str:
 
 @contextmanager
 def _blaming(title: str, *others: type[Exception]) -> Iterator[None]:
+    faults: tuple[type[Exception], ...] = (*MALFORMED, sqlite3.Error, *others)
     try:
         yield
     except InputError:
         raise
-    except (*MALFORMED, sqlite3.Error, *others):
+    except faults:
         raise InputError(f"{title} is not a FLARE backup, or it is damaged. Nothing was restored.") from None
