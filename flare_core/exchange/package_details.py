@@ -20,11 +20,11 @@ from flare_core.tables.radiomics import radiomics_settings, settings_text
 LONGEST_WORDS = 100
 NUMBER = r"-?\d{1,5}([.,]\d+)?(e-\d+)?"
 SPACING = rf"[(\[]{NUMBER}(, ?{NUMBER}){{1,2}}[)\]]"
+OWN_FEATURES = r"flare-[a-z]+-\d+( [\w.-]{1,80} [0-9a-f]{8})?"  # An encoder's hash can look like a hospital number.
 SETTINGS, IMAGE_TYPES = "diagnostics_Configuration_Settings", "diagnostics_Configuration_EnabledImageTypes"
 WORDED = {
     Detail.FEATURE_SET: "Version of the features",
     Detail.MASK_ORIGIN: "Masks",
-    "encoder": "Image encoder",
     Detail.SCANNER: "Scanners",
     Detail.KERNEL: "Kernels",
 }
@@ -49,6 +49,7 @@ def shareable_details(cohort: Cohort, identifiers: Identifiers) -> dict[str, Tex
     cleaners: dict[str, Callable[[str], str]] = {
         **dict.fromkeys(WORDED, partial(_words, identifiers)),
         **{name: partial(_in_form, form) for name, form in FORMS.items()},
+        Detail.FEATURE_SET: lambda text: _in_form(OWN_FEATURES, text) or _words(identifiers, text),
         Detail.WRONG_MASKS: lambda text: text and "yes",
         Detail.MATCHED_SETTINGS: _matched_settings,
     }

@@ -120,5 +120,5 @@ def _limits(view: RunView, card: Card) -> Points:
         limits.append("A threshold that is chosen by looking at the scores flatters them.")
     if unseen := int(view.snapshot.cohort.at(card.target).sum()) - view.outcome.sizes[card.target]:
         limits.append(f"This report leaves out {counted(unseen, 'case')} added since the model was trained.")
-    limits += [*measurement_warnings(cases), *LIMITS, *(CT_LIMITS if card.feature_set else ())]
+    limits += [*measurement_warnings(cases), *LIMITS, *(CT_LIMITS if card.feature_set.startswith("flare-ct") else ())]
     return Points([*map(plain, limits), NOTICE])

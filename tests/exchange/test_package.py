@@ -164,11 +164,11 @@ def test_pyradiomics_settings_travel_without_what_else_it_recorded():
 def test_a_site_of_slice_images_packs_as_its_features(make_cohort):
     cohort = make_cohort({"slices": 20})
     paths = np.array([f"covid/Doe {row}.png" for row in range(20)], dtype=object)
-    encoder = {"encoder": np.full(20, "efficientnet_b3.ra2_in1k", dtype=object)}
+    encoder = {"feature_set": np.full(20, "flare-slices-1 resnet18.a1_in1k a1234567", dtype=object)}
     packed = pack(replace(cohort, case_ids=paths, patients=paths, views=("image",) * 12, details=encoder))
     assert b"Doe" not in packed.content
     assert packed.package.cohort.views == ("image",) * 12
-    assert set(packed.package.cohort.detail("encoder")) == {"efficientnet_b3.ra2_in1k"}
+    assert set(packed.package.cohort.detail("feature_set")) == {"flare-slices-1 resnet18.a1_in1k a1234567"}
 
 
 def test_packages_are_read_beside_tables_and_corrected(make_cohort, write_table, tmp_path):

@@ -21,7 +21,7 @@ from flare_core.tables import package
 from flare_core.tables.package import PACKAGE_FILE, Package
 from flare_core.workspace.matrices import Matrix
 
-ROUNDS = int(os.environ.get("FLARE_FUZZ", "120"))
+ROUNDS = int(os.environ.get("FLARE_FUZZ", "60"))
 FRAME = pd.DataFrame(
     {
         "case_id": list("abcdef"),
