@@ -6,6 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 import streamlit as st
 
+from flare_core.ct.volumes import is_volume
 from flare_core.methods.card import Card
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.jobs import job_ending, job_progress
@@ -55,7 +56,7 @@ def case_dicom_results(project: Project, snapshot: Snapshot, view: RunView | Non
 def site_dicom_results(view: RunView, card: Card, table: pd.DataFrame) -> None:
     """Offer the results of all of the model's site, if any of its scans came as DICOM."""
     intake = Intake(view.project, card.target)
-    if not intake.folder.exists() or not any(CaseScan(intake, case_id).is_dicom for case_id in table["case_id"]):
+    if all(is_volume(row["first_file"]) for row in intake.record().scans):
         return
     job = view.project.jobs.latest("scans")
     own = job if job and job.arguments["step"] == "deliver" else None

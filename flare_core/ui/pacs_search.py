@@ -68,7 +68,7 @@ def _query_form(reach: Callable[[], Pacs]) -> None:
             }
             texts = {name: st.text_input(label, max_chars=64, autocomplete="off") for name, label in labels.items()}
             since, until = (st.date_input(label, None, EARLIEST, format="YYYY-MM-DD") for label in ("From", "To"))
-        asked = st.form_submit_button("Search", icon=":material/search:", help="For CT studies. \\* is a wildcard.")
+        asked = st.form_submit_button("Search for CT studies", icon=":material/search:")
     if asked:
         last = st.session_state.pop(SEARCH, None)
         pacs, query = reach(), Query(since=since, until=until, **texts)

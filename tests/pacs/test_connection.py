@@ -135,9 +135,9 @@ def test_neither_a_redirect_nor_a_proxy_is_followed(status, monkeypatch, tmp_pat
             monkeypatch.delenv(name, raising=False)
         (tmp_path / "netrc").write_text("default login me password other")
         monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-        with web_server(lambda request: (status, {"Location": elsewhere.url}, b"")) as server:
-            with pytest.raises(InputError, match="redirects"):
-                search(Pacs(url=server.url), PRIVATE)
+        moved = status, {"Location": elsewhere.url}, b""
+        with web_server(lambda request: moved) as server, pytest.raises(InputError, match="redirects"):
+            search(Pacs(url=server.url), PRIVATE)
     assert elsewhere.seen == []
     assert [request.headers["Authorization"] for request in server.seen] == [None]
 

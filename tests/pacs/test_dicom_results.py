@@ -98,7 +98,7 @@ def assert_lies_on(seg, datasets, reference_of=lambda index, one: (one.SOPInstan
         pytest.param({"across": (-1, 0, 0), "down": (0, -1, 0)}, id="prone"),
         pytest.param({"across": (0, 1, 0), "down": (-1, 0, 0)}, id="on the side"),
         pytest.param({"down": (0, np.cos(0.3), np.sin(0.3))}, id="gantry tilt"),
-        pytest.param({"SliceThickness": None}, id="no thickness"),
+        pytest.param({"SliceThickness": None, "PatientIdentityRemoved": "YES"}, id="anonymised"),
     ],
 )
 def test_the_seg_lies_on_the_source_slices_and_other_tools_accept_it(geometry, tmp_path):

@@ -69,12 +69,12 @@ def test_fetch_and_send_with_a_typed_password_that_is_kept_nowhere(project, orth
     orthanc.load(tmp_path / "ct")
     page = show("pacs_form(project)")
     named(page.text_input, "DICOMweb address").set_value(orthanc.pacs.url).run()
-    named(page.button, "Search").click().run()
+    named(page.button, "Search for CT studies").click().run()
     assert "refused the sign" in page.error[0].value
     page.button_group[0].set_value("Password").run()
     named(page.text_input, "User").set_value(orthanc.user)
     named(page.text_input, "Password").set_value(orthanc.password).run()
-    named(page.button, "Search").click().run()
+    named(page.button, "Search for CT studies").click().run()
     assert list(page.dataframe[0].value["patient_id"]) == ["PHANTOM-3-001"]
     named(page.text_input, "Add to the site").set_value("North")
     named(page.button, "Fetch all 1").click().run()

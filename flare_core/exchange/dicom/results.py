@@ -22,6 +22,7 @@ from flare_core.exchange.dicom.source import Source
 VERSION = 1
 """Of the objects' layout. It is part of their UIDs."""
 UTF_8 = "ISO_IR 192"
+HOW_ANONYMISED = ("DeidentificationMethod", "DeidentificationMethodCodeSequence")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class Results:
         segments, own = self.segments(), self.findings.own_masks
         with _building():
             seg = segmentation(self.source, segments, uid=self.seg_uid, series_uid=self.seg_series_uid, own_masks=own)
-            return _signed(seg)
+            return _finished(seg)
 
     def report(self, number: int = 1, *, replaces: Sequence[str] = ()) -> Dataset:
         """Return the Structured Report, as the successor of the reports with these UIDs."""
@@ -79,7 +80,7 @@ class Results:
                 **EQUIPMENT,  # type: ignore[arg-type]
                 **({} if repr(self.findings).isascii() else {"specific_character_set": UTF_8}),
             )
-            return _signed(report)
+            return _finished(report)
 
     def files(self) -> dict[str, bytes]:
         """Return the content of both files, by the ending of their names."""
@@ -97,7 +98,10 @@ class Results:
         return reference
 
 
-def _signed(dataset: Dataset) -> Dataset:
+def _finished(dataset: Dataset) -> Dataset:
+    """Declare FLARE's codes, and mend an omission that is copied from many anonymised scans."""
+    if dataset.get("PatientIdentityRemoved") == "YES" and not any(map(dataset.get, HOW_ANONYMISED)):
+        dataset.DeidentificationMethod = "Not stated by the source images"
     scheme = Dataset()
     scheme.CodingSchemeDesignator, scheme.CodingSchemeName = SCHEME, f"{MAKER} terms"
     dataset.CodingSchemeIdentificationSequence = [scheme]
