@@ -78,7 +78,7 @@ def _reason(name: str, values: Floats, patients: Ints, measured: bool) -> str:
         return DATE
     if measured or not is_whole:
         return ""
-    is_long = np.median(values) >= LONG_NUMBER and not _most(values % 100 == 0)  # A count of cells is rounded.
+    is_long = (values >= LONG_NUMBER).mean() >= 0.5 and not _most(values % 100 == 0)  # A count of cells is rounded.
     people, distinct = len(np.unique(patients)), len(np.unique(values))
     should_repeat = values.max() < values.min() + distinct**2 / 2 / FEWEST_REPEATS
     return ID if is_long or (should_repeat and distinct >= NEARLY_ALL * people) else ""

@@ -22,6 +22,7 @@ from flare_core.ui.shell import NOTICE
 from flare_core.ui.text import plain
 from flare_core.ui.why import HOW
 from flare_core.workflows.explaining import load_explainer
+from flare_core.workflows.images.viewing import case_pictures
 from flare_core.workflows.reporting.key_slices import key_slices
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.viewing import CaseScan
@@ -53,7 +54,7 @@ def case_report(project: Project, snapshot: Snapshot, view: RunView | None, row:
         )
     sections = [
         ("Prediction", [] if is_wrong else _prediction(case, view, found)),
-        ("Key slices", _slices(project, case)),
+        ("Key slices", _slices(project, case, view.run.id if view and found is not None else None)),
         ("Volumes and grade", [] if is_wrong else _volumes(case, measurement(snapshot, row))),
         ("Reasons", _reasons(view, case, found["prediction"]) if view and found is not None else []),
     ]
@@ -80,15 +81,17 @@ def _prediction(case: Cohort, view: RunView | None, found: pd.Series | None) -> 
     ]
 
 
-def _slices(project: Project, case: Cohort) -> list[Block]:
-    scan = CaseScan(Intake(project, case.sites[0]), case.case_ids[0])
-    if not scan.file.exists():
-        return []
+def _slices(project: Project, case: Cohort, run_id: int | None) -> list[Block]:
+    site, case_id = case.sites[0], case.case_ids[0]
+    scan = CaseScan(Intake(project, site), case_id)
     try:
-        found = key_slices(scan)
+        if scan.file.exists():
+            found = key_slices(scan)
+            return [Gallery([Picture(jpeg, title) for title, jpeg in found.pictures]), Words(found.legend, "small")]
+        pictures = [Picture(png, "", [caption]) for caption, png in case_pictures(project, site, case_id, run_id)]
     except InputError as error:
         return [Words(plain(error), "warning")]
-    return [Gallery([Picture(content, title) for title, content in found.pictures]), Words(found.legend, "small")]
+    return [Gallery(pictures)] if pictures else []
 
 
 def _volumes(case: Cohort, graded: str) -> list[Block]:

@@ -11,7 +11,7 @@ from flare_core.exchange.report import Block, Picture, Points, Table, Words, to_
 from flare_core.methods.card import Basis, Card
 from flare_core.methods.catalogue import METHODS
 from flare_core.tables.details import Detail
-from flare_core.tables.provenance import measurement_warnings, stated
+from flare_core.tables.provenance import measurement_warnings, of_slices, stated
 from flare_core.ui.audit_pictures import STAGE_TITLES
 from flare_core.ui.report_scores import accuracy, by_protocol, flow_of_cases, source_verdict
 from flare_core.ui.runs import RunView
@@ -47,6 +47,7 @@ def site_report(view: RunView, card: Card) -> bytes:
     pictures = Pictures(view.project, view.run.id)
     lead = [Words(f"Written on {date.today():%d %b %Y}. {NOTICE}", "small"), *[Words(STALE, "warning")] * view.stale]
     lead.append(Words(f"{accuracy_sentence(view)} {card.origin} **{view.outcome.trial.verdict(card).finding}.**"))
+    silent = DRIFT if of_slices(view.snapshot.cohort) else None  # An encoder's features mean nothing to a reader.
     sections: list[tuple[str, list[Block]]] = [
         ("Flow of cases", flow_of_cases(view, card)),
         ("Labels", _labels(view, card)),
@@ -55,7 +56,7 @@ def site_report(view: RunView, card: Card) -> bytes:
         ("Accuracy by scanner and slice thickness", by_protocol(view, card)),
         ("Did the partner sites help?", source_verdict(view, card)),
         ("Audit: what adapting did to the features", _maps(view, pictures)),
-        *((f"Audit: {title.lower()}", _panel(pictures, name)) for name, title in QUESTIONS.items()),
+        *((f"Audit: {title.lower()}", _panel(pictures, name)) for name, title in QUESTIONS.items() if name != silent),
         ("Limits", [_limits(view, card)]),
     ]
     return to_html(f"Site report: {card.target}", lead, sections)
@@ -120,5 +121,5 @@ def _limits(view: RunView, card: Card) -> Points:
         limits.append("A threshold that is chosen by looking at the scores flatters them.")
     if unseen := int(view.snapshot.cohort.at(card.target).sum()) - view.outcome.sizes[card.target]:
         limits.append(f"This report leaves out {counted(unseen, 'case')} added since the model was trained.")
-    limits += [*measurement_warnings(cases), *LIMITS, *(CT_LIMITS if card.feature_set.startswith("flare-ct") else ())]
+    limits += [*measurement_warnings(cases), *LIMITS, *(CT_LIMITS if card.feature_set and not of_slices(cases) else ())]
     return Points([*map(plain, limits), NOTICE])

@@ -27,6 +27,8 @@ from flare_core.ui.runs import RunView
 from flare_core.ui.scores import card_in_force
 from flare_core.workflows import auditing
 from flare_core.workflows.adapting import adapt_project
+from flare_core.workflows.images.store import SliceStore, png
+from flare_core.workflows.images.viewing import heat_name
 from flare_core.workflows.outcomes import Choice, Outcome, choose, model_file
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.jobs import measure_site, search_site
@@ -146,6 +148,17 @@ def test_a_scans_report_shows_the_opacity_on_the_patients_left(tmp_path):
     assert len(pictures(report)) == 1
     assert "marked the segmentation as wrong" in text(report)
     assert not re.search(r" mL|CT-\d", text(report))
+
+
+def test_a_slice_images_report_shows_it_and_its_heat_map(make_cohort):
+    details = {"feature_set": np.full(40, "flare-slices-1 resnet18 0123abcd", dtype=object)}
+    project = Workspace().create("Trial")
+    project.add_sites(replace(make_cohort({"mine": 20, "partner": 20}), details=details), origin="slices")
+    view, store = trained(project, "mine", audit=False), SliceStore(project, "mine")
+    store.pictures.mkdir(parents=True)
+    store.keep("case 0", Image.new("L", (8, 8)))
+    project.runs.add_artefact(view.run.id, heat_name("case 0"), heat := png(Image.new("RGB", (8, 8), "red")))
+    assert pictures(case_report(project, view.snapshot, view, 0)) == [store.picture("case 0").read_bytes(), heat]
 
 
 def test_the_results_page_has_the_audit_drawn_for_the_report(project, open_page, find, monkeypatch):
