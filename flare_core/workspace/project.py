@@ -86,13 +86,13 @@ class Project:
             shutil.rmtree(self.scan_folder(site), ignore_errors=True)
             sites.remove(db, sites.find(db, site))
 
-    def remove_case_rows(self, site: str, case_id: str) -> None:
+    def remove_case_rows(self, site: str, case_id: str, *, keep_out: bool) -> None:
         """Erase a case, its label history, its site's runs, and the project's jobs and comparison.
 
-        `workflows.removing.cases.remove_case` erases its files too.
+        With `keep_out`, renewing the site does not bring it back. `workflows.removing` erases its files too.
         """
         with self._erasing() as db:
-            deleting.delete(db, site, case_id, keep_out=self.scan_folder(site).exists())
+            deleting.delete(db, site, case_id, keep_out=keep_out)
 
     def deleted_among(self, site: str, case_ids: Iterable[str]) -> set[str]:
         """Return those of some ids that the user has deleted from a site. The site need not exist."""
@@ -181,7 +181,7 @@ class Project:
             return readings.answers(db, site, who)
 
     def readings(self, site: str, case_id: str | None = None) -> pd.DataFrame:
-        """Return the readers' present labels, of one case or of all: case_id, reader, label, time, note, first_label."""
+        """Return the present readings, of one case or of all: case_id, reader, label, time, note, first_label."""
         with self.database.read() as db:
             return readings.table(db, site, case_id)
 

@@ -10,12 +10,14 @@ import pytest
 import SimpleITK as sitk
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from flare_core.ct.grid import image_like
 from flare_core.ct.phantoms.anatomy import chest_phantom
 from flare_core.ct.reading import read_scan
 from flare_core.errors import InputError
 from flare_core.workflows.demo import synthetic_cohort
+from flare_core.workflows.images.store import SliceStore
 from flare_core.workflows.removing.cases import remove_case
 from flare_core.workflows.removing.copies import Places
 from flare_core.workflows.scans.intake import Intake
@@ -53,6 +55,15 @@ def test_a_table_case_leaves_no_trace_and_the_others_stay_as_they_were(traces):
         project.runs.add(before, settings={}, seed=0, artefacts={})
     with pytest.raises(InputError, match="deleted already"):
         remove_case(project, "Mine", "CASE-PLANTED")
+
+
+def test_a_slice_goes_with_its_picture(project, traces):
+    store = SliceStore(project, "Partner")
+    store.pictures.mkdir(parents=True)
+    for case in ("synthetic-0021", "synthetic-0022"):
+        store.keep(case, Image.new("L", (16, 16)))
+    remove_case(project, "Partner", "synthetic-0021")
+    assert (list(store.pictures.iterdir()), traces("synthetic-0021")) == ([store.picture("synthetic-0022")], [])
 
 
 def as_zip(folder, tmp_path):

@@ -1,6 +1,7 @@
 """Deleting a case. Its files go before its rows, so after a kill it is still listed, and can be deleted again."""
 
 from flare_core.errors import InputError
+from flare_core.workflows.images.store import forget_case
 from flare_core.workflows.removing.scans import forget_scan
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project
@@ -21,4 +22,5 @@ def remove_case(project: Project, site: str, case_id: str) -> None:
         return
     if record.scans:
         forget_scan(intake, case_id)
-    project.remove_case_rows(site, case_id)
+    forget_case(project, site, case_id)
+    project.remove_case_rows(site, case_id, keep_out=bool(record.scans))
