@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +11,8 @@ import typer
 from typer import Argument, Option
 
 from flare_core.cli import options
+from flare_core.cli.pacs_options import Reach, reaching_pacs
 from flare_core.errors import InputError, listing
-from flare_core.exchange.pacs.settings import Pacs, choose_pacs, configured
 from flare_core.files import write_file
 
 pacs = typer.Typer(
@@ -22,18 +22,15 @@ pacs = typer.Typer(
     rich_markup_mode=None,
 )
 
-Url = Annotated[str, Option(metavar="ADDRESS", help="The DICOMweb address, or else FLARE_PACS_URL.")]
-User = Annotated[str, Option(metavar="NAME", help="Or else FLARE_PACS_USER. A missing password is asked for.")]
-CaFile = Annotated[str, Option(metavar="PEM", help="The certificates to trust, or else FLARE_PACS_CA_FILE.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="How long the PACS may stay silent; 30 by default.")]
-AllowHttp = Annotated[bool, Option("--allow-http", help="Reach another computer without encryption.")]
 Match = Annotated[str, Option(metavar="TEXT", help="* is a wildcard.")]
 Day = Annotated[datetime | None, Option(metavar="YYYY-MM-DD", formats=["%Y-%m-%d"])]
 UID_COLUMN = "study_uid"
 
 
 @pacs.command()
+@reaching_pacs
 def search(
+    reach: Reach,
     patient_id: Match = "",
     name: Match = "",
     accession: Match = "",
@@ -43,11 +40,6 @@ def search(
     limit: Annotated[int | None, Option(metavar="N", min=1, help="50 on the screen, and all in a file.")] = None,
     offset: Annotated[int, Option(metavar="N", min=0, help="Pass over this many studies.")] = 0,
     out: Annotated[Path | None, Option(metavar="CSV", help="Where to write the list. It names patients.")] = None,
-    url: Url = "",
-    user: User = "",
-    ca_file: CaFile = "",
-    timeout: Timeout = None,
-    allow_http: AllowHttp = False,
 ) -> None:
     """List CT studies."""
     options.check_outputs([out], [])
@@ -60,7 +52,7 @@ def search(
     query = searching.Query(
         patient_id=patient_id, name=name, accession=accession, description=description, since=first, until=last
     )
-    server = _server(url, user, ca_file, timeout, allow_http)
+    server = reach()
     page = searching.search(server, query, offset=offset, limit=limit or (None if out else searching.PAGE_SIZE))
     table = pd.DataFrame(page.studies, columns=[each.name for each in fields(searching.Found)])
     if out:
@@ -73,14 +65,11 @@ def search(
 
 
 @pacs.command()
+@reaching_pacs
 def fetch(
+    reach: Reach,
     studies: Annotated[list[str], Argument(metavar="STUDY...", help="Study UIDs, or CSV files from 'search --out'.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where to put them, a folder a study.")],
-    url: Url = "",
-    user: User = "",
-    ca_file: CaFile = "",
-    timeout: Timeout = None,
-    allow_http: AllowHttp = False,
 ) -> None:
     """Fetch studies for 'flare measure'. Run it again to take up a broken fetch."""
     from flare_core.cli import report
@@ -89,7 +78,7 @@ def fetch(
     uids = list(dict.fromkeys(uid for study in studies for uid in _uids(study)))
     if not uids:
         raise InputError(f"There is no study in {listing(studies)}.")
-    server = _server(url, user, ca_file, timeout, allow_http)
+    server = reach()
     with report.progress_bar() as progress:
         fetched = fetching.fetch(server, uids, out, progress=progress)
     for place, uid in enumerate(uids, 1):
@@ -101,7 +90,9 @@ def fetch(
 
 
 @pacs.command()
+@reaching_pacs
 def send(
+    reach: Reach,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="The scans, as given to 'flare measure'.")],
     predictions: Annotated[Path | None, Option(metavar="CSV", help="From 'flare adapt' or 'flare predict'.")] = None,
     positive: Annotated[
@@ -110,11 +101,6 @@ def send(
     series: Annotated[str, Option(metavar="TEXT", help="As given to 'flare measure'.")] = "",
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and send nothing.")] = None,
     device: options.Device = "auto",
-    url: Url = "",
-    user: User = "",
-    ca_file: CaFile = "",
-    timeout: Timeout = None,
-    allow_http: AllowHttp = False,
 ) -> None:
     """Send each scan's masks (SEG) and report (SR). What the PACS has already is not sent again."""
     from flare_core.cli import report
@@ -129,7 +115,7 @@ def send(
         except OSError as error:
             raise InputError(f"{out} cannot hold the results: {error.strerror}. Name a folder.") from None
     else:
-        check_reachable(server := _server(url, user, ca_file, timeout, allow_http))
+        check_reachable(server := reach())
     with report.progress_bar() as progress:
         cases, refused = of_folder.folder_cases(paths, calls, prefer=series, device=device, progress=progress)
         if out:
@@ -144,15 +130,6 @@ def send(
         print(delivery)
     if missing := len(refused) + len(delivery.held_back):
         raise InputError(f"{missing:,} refused or held back, as listed above.")
-
-
-def _server(url: str, user: str, ca_file: str, timeout_s: float | None, allow_http: bool) -> Pacs:
-    if not (url or configured("URL")):
-        raise InputError("Give the DICOMweb address of the PACS with --url, or in FLARE_PACS_URL.")
-    server = choose_pacs(url, user=user, ca_file=ca_file, timeout_s=timeout_s, allow_http=allow_http)
-    if server.user and not server.password and sys.stdin.isatty():
-        return replace(server, password=typer.prompt(f"Password of {server.user}", hide_input=True, err=True))
-    return server
 
 
 def _uids(study: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -19,7 +20,7 @@ def pacs_address(key: str) -> Callable[[], Pacs] | None:
     """Ask for what the configuration leaves open. Return what makes the PACS of it, or None if none may be used."""
     typed = st.session_state.setdefault(TYPED, {"url": configured("URL"), "kind": None, "allow_http": False})
 
-    def kept(name: str) -> dict[str, object]:
+    def kept(name: str) -> dict[str, Any]:
         return bound(f"{key}.{name}", typed.get(name, ""), partial(typed.__setitem__, name))
 
     if shared_server():

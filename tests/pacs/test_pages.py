@@ -13,8 +13,10 @@ from flare_core.ui import jobs
 from flare_core.workflows.adapting import adapt_project
 from flare_core.workflows.outcomes import Choice, choose
 from flare_core.workflows.pacs.of_project import project_cases
+from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.jobs import measure_site, run_step
 from flare_core.workspace import JobState, Origin, Workspace
+from tests.ct.dicom_files import named_uid, save, slices
 from tests.pacs.reading_back import summary_of
 
 PREAMBLE = """
@@ -106,6 +108,20 @@ def test_fetch_and_send_with_a_typed_password_that_is_kept_nowhere(project, orth
     named(page.button, "Send to PACS").click().run()
     assert page.success[0].value.startswith("Sent. No prediction")
     assert "mild" not in str(orthanc.results("SR")[-1])
+
+
+def test_an_unfinished_fetch_is_offered_again_after_a_restart(project, orthanc, tmp_path, monkeypatch):
+    save(slices(), tmp_path / "ct")
+    orthanc.load(tmp_path / "ct")
+    intake = Intake.named(project, "North")
+    intake.update(to_fetch=(named_uid("P1", "a"),))
+    for name, text in orthanc.environment.items():
+        monkeypatch.setenv(name, text)
+    page = show("pacs_form(project)")
+    named(page.button, "Resume").click().run()
+    work()
+    assert [study.patient_id for study in intake.inventory().studies] == ["P1"]
+    assert "Resume" not in [button.label for button in page.run().button]
 
 
 def test_a_shared_server_offers_no_box_for_an_address(project, monkeypatch):

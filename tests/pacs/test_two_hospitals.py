@@ -57,6 +57,8 @@ def test_from_the_partners_scans_to_results_in_the_local_pacs(at, orthanc, tmp_p
         monkeypatch.setenv(name, text)
 
     assert not local("pacs search --description chest --out studies.csv")
+    assert "neither a study's UID nor" in local("pacs fetch outcomes.csv --out ct")
+    assert "1 not fetched" in local(f"pacs fetch 1.2.3 --url {orthanc.pacs.url} --timeout 9 --out ct")
     assert not local("pacs fetch studies.csv --out ct")
     assert not local("measure ct --site Local --outcomes outcomes.csv --key-out key.csv --out features.csv")
     assert not local("adapt partner.flaresite features.csv --target Local --no-score --out predictions.csv")

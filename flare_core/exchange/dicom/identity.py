@@ -1,6 +1,7 @@
 """How FLARE signs the DICOM objects that it makes, and knows them again."""
 
 from contextlib import suppress
+from typing import Any
 from uuid import UUID, uuid5
 
 from pydicom.filereader import read_partial
@@ -13,7 +14,7 @@ from flare_core.errors import InputError
 
 MAKER = "FLARE"
 SCHEME = "99FLARE"  # DICOM's prefix for a private coding scheme
-EQUIPMENT = {
+EQUIPMENT: dict[str, Any] = {
     "manufacturer": MAKER,
     "manufacturer_model_name": MAKER,
     "software_versions": __version__,

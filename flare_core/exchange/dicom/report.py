@@ -14,7 +14,7 @@ from flare_core.exchange.dicom.seg import tracking_uid
 from flare_core.exchange.dicom.segments import LUNG, SEGMENTS, SIDES, Segment
 
 CHEST_CT = Code("24627-2", "LN", "CT Chest")
-DEVICE, COMMENT = Code("121007", "DCM", "Device"), Code("121106", "DCM", "Comment")
+DEVICE, COMMENT = hd.sr.CodedConcept("121007", "DCM", "Device"), Code("121106", "DCM", "Comment")
 VOLUME, BOTH = Code("118565006", "SCT", "Volume"), Code("51440002", "SCT", "Bilateral")
 ML, PERCENT, NO_UNIT = Code("ml", "UCUM", "ml"), Code("%", "UCUM", "%"), Code("1", "UCUM", "no units")
 AMOUNTS = {

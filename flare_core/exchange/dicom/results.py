@@ -77,8 +77,7 @@ class Results:
                 instance_number=number,
                 is_complete=True,
                 previous_versions=earlier or None,
-                **EQUIPMENT,  # type: ignore[arg-type]
-                **({} if repr(self.findings).isascii() else {"specific_character_set": UTF_8}),
+                **EQUIPMENT | ({} if repr(self.findings).isascii() else {"specific_character_set": UTF_8}),
             )
             return _finished(report)
 

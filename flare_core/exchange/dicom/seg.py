@@ -50,7 +50,7 @@ def segmentation(source: Source, segments: sitk.Image, *, uid: str, series_uid: 
         instance_number=1,
         content_label="RESEARCH_ONLY",
         content_description=RESEARCH_ONLY,
-        **EQUIPMENT,  # type: ignore[arg-type]
+        **EQUIPMENT,
     )
     _refer_to_the_files(seg, source, by_stand_in)
     return seg

@@ -45,7 +45,8 @@ class Source:
                     every = slices_of(header, file, size)
                     if lacking := [keyword for keyword in NEEDED if not header.get(keyword)]:
                         raise InputError(f"The scan has no {lacking[0]}, by which DICOM results would refer to it.")
-                    header.update({keyword: None for keyword in MAY_BE_EMPTY if keyword not in header})
+                    for keyword in MAY_BE_EMPTY:
+                        header.setdefault(keyword)
                     slices += [every[frame] for frame in frames]
                 headers.append(header)
         finally:

@@ -11,7 +11,9 @@ from urllib.parse import urlsplit
 import requests
 from dicomweb_client import DICOMwebClient
 from pydicom.datadict import tag_for_keyword
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
+from urllib3 import Retry
 from urllib3.exceptions import ReadTimeoutError
 
 from flare_core.ct.dicom.parsing import quiet
@@ -61,7 +63,7 @@ def connect(pacs: Pacs) -> Iterator[DICOMwebClient]:
         if pacs.token:
             session.headers["Authorization"] = f"Bearer {pacs.token}"
         elif pacs.user:
-            session.auth = (pacs.user.encode(), pacs.password.encode())
+            session.auth = HTTPBasicAuth(pacs.user.encode(), pacs.password.encode())
         with asking():
             address = urlsplit(pacs.url)
             client = DICOMwebClient(

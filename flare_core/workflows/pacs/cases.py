@@ -84,7 +84,8 @@ def _segments(series: Series, preview: Preview | None) -> sitk.Image:
     axes = json.loads(body.read(int.from_bytes(body.read(4), "little")))["axes"]
     body.seek(2 * axes[1]["size"] * axes[2]["size"], io.SEEK_CUR)
     labels = np.frombuffer(body.read(), np.uint8).reshape([axis["mask"]["size"] for axis in axes])
-    segments = sitk.GetImageFromArray(segment_numbers(labels % (1 << LESION_SHIFT), labels >> LESION_SHIFT))
+    lesions, lungs = np.divmod(labels, 1 << LESION_SHIFT)
+    segments = sitk.GetImageFromArray(segment_numbers(lungs, lesions))
     first, step = (np.array([axis["mask"][name] for axis in axes[::-1]]) for name in ("first", "step"))
     segments.SetOrigin(image.TransformContinuousIndexToPhysicalPoint(first - (HALF_UP - 0.5) * step))
     segments.SetSpacing(step * image.GetSpacing())
