@@ -64,7 +64,11 @@ def main() -> None:
     parser.add_argument("tables", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
-    parser.add_argument("--methods", nargs="+", default=[name for name in flare_core.METHODS if name != "flare-paper"])
+    parser.add_argument(
+        "--methods",
+        nargs="+",
+        default=[name for name in flare_core.METHODS if name not in ("flare-paper", "danet", "danet-whole")],
+    )
     parser.add_argument("--studies", nargs="*", default=[])
     options = parser.parse_args()
     options.out.mkdir(exist_ok=True)

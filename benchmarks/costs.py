@@ -37,7 +37,7 @@ def main(path: str) -> None:
     cohort = read_table(path, positive="severe")
     unit = seconds(cohort, "flare")
     print(f"flare takes {unit:.2f} s")
-    for name in METHODS:
+    for name in (name for name, entry in METHODS.items() if not entry.needs_images):
         print(f"{name} {seconds(cohort, name) / unit:.2f}", flush=True)
 
 

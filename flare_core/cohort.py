@@ -35,6 +35,7 @@ class Cohort:
         set_aside: Columns that no model learns from, each with the reason. They stay in `features`, so that
             a model that was trained on another table still finds every column it needs.
         details: Text about each case that is no feature, such as its scanner: (cases,) under each name.
+        images: (cases,) a `slices.pictures.Slice` for each case that has one, and None for others; or None for all.
         unnamed_sites: Sites that are called after their file, because the table did not name them.
         notes: What the reader changed, left out or found suspicious, in sentences for the user.
     """
@@ -50,6 +51,7 @@ class Cohort:
     views: tuple[str, ...]
     set_aside: Mapping[str, str] = field(default_factory=dict)
     details: Mapping[str, Texts] = field(default_factory=dict)
+    images: NDArray[np.object_] | None = None
     unnamed_sites: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
 
@@ -108,6 +110,7 @@ class Cohort:
             labels=self.labels[rows],
             features=self.features[rows],
             details={name: texts[rows] for name, texts in self.details.items()},
+            images=None if self.images is None else self.images[rows],
         )
 
     def without_labels(self, rows: Mask | Ints) -> Self:

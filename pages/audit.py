@@ -5,11 +5,13 @@ import streamlit as st
 from flare_core.audit.data import STAGES
 from flare_core.audit.projections import Method
 from flare_core.tables.details import ACQUISITION
+from flare_core.tables.provenance import of_slices
 from flare_core.ui.audit_job import await_pictures
 from flare_core.ui.audit_pictures import maps, panel
 from flare_core.ui.case_dialog import opened_case
 from flare_core.ui.runs import required_run
 from flare_core.ui.shell import current_project
+from flare_core.ui.slice_view import gallery
 from flare_core.ui.steps import snapshot_with_my_site
 from flare_core.workflows.pictures import DRIFT, PANELS, PROTOCOL, SEPARABILITY, SIMILARITY, Pictures, map_name
 
@@ -42,8 +44,14 @@ if protocol:
     st.subheader("Does the protocol give the label away?", anchor=False)
     panel(view, ready, PROTOCOL)
 
-st.subheader("Which features drift?", anchor=False, help="Cliff's delta, from -1 (always lower at my site) to 1.")
-panel(view, ready, DRIFT)
+if of_slices(view.snapshot.cohort):
+    st.subheader(
+        "Do the slices look alike?", anchor=False, help="A few slices of each site and class, drawn at random."
+    )
+    gallery(view)
+else:
+    st.subheader("Which features drift?", anchor=False, help="Cliff's delta, from -1 (always lower at my site) to 1.")
+    panel(view, ready, DRIFT)
 
 with status:
     awaited_maps = (map_name(each, stage) for each in ("PCA", method) for stage in STAGES)

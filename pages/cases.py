@@ -1,4 +1,4 @@
-"""Cases: add sites from tables or CT scans, and mark one as my site."""
+"""Cases: add sites from tables, CT scans or slice images, and mark one as my site."""
 
 import streamlit as st
 
@@ -12,6 +12,7 @@ from flare_core.ui.scan_site import measured_sites
 from flare_core.ui.shell import current_project
 from flare_core.ui.site_checks import independence_check, meaning_check
 from flare_core.ui.site_list import site_list
+from flare_core.ui.slice_intake import slices_under_way
 
 project = current_project()
 sites = project.sites()
@@ -19,7 +20,7 @@ sites = project.sites()
 st.title("Cases", anchor=False)
 under_way = False
 with shown_errors():
-    under_way = intakes_under_way(project)
+    under_way = slices_under_way(project) | intakes_under_way(project)
 if sites:
     with st.expander("Add more sites, or a sheet of labels", icon=":material/upload:", key=adding_key(project)):
         add_sites(project)

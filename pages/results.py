@@ -3,11 +3,15 @@
 import streamlit as st
 
 from flare_core.methods.card import Basis
+from flare_core.slices.weights import encoder_of
 from flare_core.ui.case_dialog import opened_case
+from flare_core.ui.dicom_results import site_dicom_results
 from flare_core.ui.involvement import involvement_worklist
+from flare_core.ui.reports import site_report_button
 from flare_core.ui.runs import latest_run, required_run
 from flare_core.ui.scores import held_out_scores, next_readings
 from flare_core.ui.shell import current_project
+from flare_core.ui.slice_view import slice_rows
 from flare_core.ui.steps import link_to, snapshot_with_my_site
 from flare_core.ui.text import plain
 from flare_core.ui.trust_threshold import threshold_control
@@ -39,9 +43,12 @@ with controls:
     card = threshold_control(view)
     table = view.outcome.predictions(snapshot, card.threshold)
     downloads(view, table, card)
+    with st.container(horizontal=True):
+        site_report_button(view, card, table)
+        site_dicom_results(view, card, table)
     next_readings(view)
 with cases:
-    worklist(table, card, scans.names)
+    worklist(slice_rows(view, card, table) if encoder_of(card.feature_set) else table, card, scans.names)
 
 st.subheader("Accuracy at my site", anchor=False)
 held_out_scores(view, card, table, len(scans.refused))

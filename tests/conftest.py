@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from flare_core.cohort import Cohort
 
@@ -78,3 +80,44 @@ def phantom_export(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("export")
     return folder, write_phantom_export(folder, count=4, seed=7, spacing_mm=(6, 3, 3))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a small untrained network in timm's format, which needs no download."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    folder, arguments = tmp_path_factory.mktemp("encoder"), {"channel_multiplier": 0.25}
+    network = timm.create_model("test_efficientnet", **arguments)
+    with torch.no_grad():
+        for _ in range(30):  # Settle the batch norms.
+            network(torch.randn(4, 3, 8, 8).repeat_interleave(8, 2).repeat_interleave(8, 3))
+    save_file(network.state_dict(), folder / "model.safetensors")
+    usage = {"tag": "tiny", "mean": [0.5] * 3, "std": [0.25] * 3}
+    config = {"architecture": "test_efficientnet", "model_args": arguments, "pretrained_cfg": usage}
+    (folder / "config.json").write_text(json.dumps(config))
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def write_slices():
+    """Return a writer of synthetic slices, a subfolder a class. COVID is a patch in the lung on the picture's left."""
+
+    def write(folder, count, *, seed=0, brightness=200):
+        rng, (rows, columns) = np.random.default_rng(seed), np.mgrid[:96, :128]
+        for number in range(count):
+            label = ("non-covid", "covid")[number % 2]
+            greys = np.full((96, 128), float(brightness))
+            for middle in (36, 92):
+                greys[np.hypot((rows - 48) / 1.5, columns - middle) < 22] = 40
+            if label == "covid":
+                greys[np.hypot(rows - rng.uniform(42, 54), columns - 36) < 17] = 140
+            (folder / label).mkdir(parents=True, exist_ok=True)
+            noisy = (greys + rng.normal(0, 5, greys.shape)).clip(0, 255).astype(np.uint8)
+            Image.fromarray(noisy).save(folder / label / f"{number:03}.png")
+        return folder
+
+    return write

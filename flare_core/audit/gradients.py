@@ -8,6 +8,7 @@ from flare_core.audit.probing import probe
 from flare_core.audit.slopes import Slopes
 from flare_core.cohort import Floats, Ints
 from flare_core.device import threads_for
+from flare_core.methods.danet.classifiers import End
 from flare_core.methods.flare.method import FlareClassifier
 from flare_core.methods.flare.networks import LEAK, Network
 from flare_core.methods.method import Classifier
@@ -23,11 +24,15 @@ def measure_slopes(classifier: Classifier, scaled: Floats, rows: Ints, *, seed: 
     cases = scaled[rows]
     probabilities = classifier.probabilities(cases)
     sides = (-probabilities).argsort(axis=1, kind="stable")[:, :2]
-    if isinstance(classifier, FlareClassifier):
+    each_class = np.eye(probabilities.shape[1])
+    contrasts = each_class[sides[:, 0]] - each_class[sides[:, 1]]
+    if isinstance(classifier, End):
+        factors, directions = classifier.as_linear(cases)
+        weights: Floats = factors[:, None] * contrasts
+    elif isinstance(classifier, FlareClassifier):
         network, parts = classifier.network, np.array_split(np.arange(len(cases)), 1 + len(cases) // CASES_AT_ONCE)
         weights = np.concatenate([_path_gradients(network, cases[part], sides[part]) for part in parts])
-        each_class = np.eye(probabilities.shape[1])
-        weights = np.hstack([weights, each_class[sides[:, 0]] - each_class[sides[:, 1]]])  # for the linear vote
+        weights = np.hstack([weights, contrasts])  # for the linear vote
         directions = classifier.sharpness * np.hstack([network.extractor.weight[0, 0].detach(), classifier.slopes]).T
     else:
         weights, directions = probe(classifier, cases, probabilities, sides, np.random.default_rng(seed))

@@ -4,10 +4,14 @@ import sys
 
 import typer
 
-from flare_core.cli.commands import adapt, app, predict
+from flare_core.cli.app import app
+from flare_core.cli.backup import backup, restore
+from flare_core.cli.commands import adapt, predict
 from flare_core.cli.compare import compare
 from flare_core.cli.measure import measure
 from flare_core.cli.options import in_options
+from flare_core.cli.pack import pack
+from flare_core.cli.pacs import pacs
 from flare_core.cli.suggest import suggest
 from flare_core.errors import InputError
 
@@ -18,8 +22,9 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (app, measure, suggest, adapt, predict, compare):
+for command in (app, measure, suggest, adapt, predict, compare, pack, backup, restore):
     cli.command()(command)
+cli.add_typer(pacs, name="pacs")
 
 
 def main() -> None:

@@ -10,23 +10,15 @@ from flare_core.errors import InputError
 from flare_core.files import write_file
 
 
-def app(
-    port: Annotated[int | None, Option(help="By default, the first free one from 8501.")] = None,
-    browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
-) -> None:
-    """Start the app on this computer."""
-    from flare_core.workflows.serving import serve_app
-
-    serve_app(port, browser)
-
-
 @options.reading_tables
 def adapt(
     read: options.Reader,
     tables: options.Tables,
     target: options.Target,
     out: options.Out,
-    method: Annotated[str, Option(metavar="NAME", help="flare, or another; a wrong name lists them.")] = "flare",
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="By default flare, or spreading for images. A wrong name lists them.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N")] = 0,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Where to save the model.")] = None,
     device: options.Device = "auto",
@@ -37,16 +29,18 @@ def adapt(
     miss_one_in: Annotated[
         int | None, Option(metavar="N", help="Lower the threshold, to miss at most one positive case in N.")
     ] = None,
+    patients_out: options.PatientsOut = None,
+    heat_maps: options.HeatMaps = None,
 ) -> None:
     """Train a model for one site, and predict its cases."""
-    options.check_outputs([out, save], tables)
+    options.check_outputs([out, save, patients_out], tables)
     if miss_one_in is not None and not score:
         raise InputError("--miss-one-in needs held-out scores. Leave out --no-score.")
     from flare_core.tables import to_csv
 
     cohort = read(tables)
     cohort.at(target)  # A misspelt site is refused before PyTorch loads.
-    from flare_core.cli import report
+    from flare_core.cli import images, report
     from flare_core.evaluation.assessment import assess, hide_labels
     from flare_core.evaluation.independence import site_warnings
     from flare_core.methods import registry
@@ -73,6 +67,7 @@ def adapt(
     if score:
         report.trust(point, found.doubted)
     report.predictions(table, out)
+    images.finish(model, cohort, None, patients_out, heat_maps)
 
 
 def predict(
@@ -88,25 +83,34 @@ def predict(
     leave_out: options.LeaveOut = None,
     sheet: options.Sheets = None,
     decimal: options.Decimal = None,
+    encoder: options.Encoder = None,
+    patients_out: options.PatientsOut = None,
+    heat_maps: options.HeatMaps = None,
 ) -> None:
     """Predict new cases with a saved model."""
-    options.check_outputs([out], [model, *tables])
-    from flare_core.cli import report
+    options.check_outputs([out, patients_out], [model, *tables])
+    from flare_core.cli import images, report
     from flare_core.methods.registry import load_model
     from flare_core.tables import to_csv
-    from flare_core.workflows.predicting import predict_tables
+    from flare_core.workflows import predicting
 
-    table, notes = predict_tables(
-        load_model(model),
-        tables,
-        at_site=site,
-        sheet=sheet or (),
-        case_id=id_column,
-        site=site_column,
-        region=region_column,
-        leave_out=leave_out,
-        decimal=decimal,
-    )
+    trained = load_model(model)
+    if options.are_images(tables):
+        with report.progress_bar() as progress:
+            cohort = predicting.new_slices(trained, tables, encoder=encoder, progress=progress)
+        report.notes(cohort.notes)
+    else:
+        cohort = predicting.new_tables(
+            tables,
+            sheet=sheet or (),
+            case_id=id_column,
+            site=site_column,
+            region=region_column,
+            leave_out=leave_out,
+            decimal=decimal,
+        )
+    table, notes = predicting.predict_new(trained, cohort, site)
     write_file(out, to_csv(table))
     report.notes(notes)
     report.predictions(table, out)
+    images.finish(trained, cohort, site, patients_out, heat_maps)

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 Reader = Callable[[list[Path]], "Cohort"]
 Target = Annotated[str, Option(metavar="SITE", help="My site. Every other is a source.")]
-Tables = Annotated[list[Path], Argument(metavar="TABLE...", help="CSV, TSV, Excel or Parquet files.")]
+Tables = Annotated[
+    list[Path],
+    Argument(metavar="TABLE...", help="Tables or site packages; or for each site a folder or ZIP of slice images."),
+]
+Encoder = Annotated[str | None, Option(metavar="NAME", help="For images: a timm model's name, or its folder.")]
+PatientsOut = Annotated[Path | None, Option(metavar="CSV", help="Where to write one result a patient.")]
+HeatMaps = Annotated[Path | None, Option(metavar="DIR", help="For images: where to write a heat map a slice.")]
 Out = Annotated[Path, Option(metavar="CSV", help="Where to write the predictions.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or mps.")]
 Sheets = Annotated[list[str] | None, Option("--sheet", metavar="NAME", help="A workbook's sheet to read. Repeatable.")]
@@ -47,7 +53,12 @@ def _read(
     leave_out: LeaveOut = None,
     sheet: Sheets = None,
     decimal: Decimal = None,
+    encoder: Encoder = None,
 ) -> "Cohort":
+    if are_images(tables):
+        from flare_core.cli.images import read_sites
+
+        return read_sites(tables, positive, parse_groups(group), encoder)
     from flare_core.tables import read_tables
 
     return read_tables(
@@ -64,6 +75,16 @@ def _read(
         leave_out=leave_out,
         decimal=decimal,
     )
+
+
+def are_images(paths: list[Path]) -> bool:
+    """Tell folders, ZIPs and single slices from tables."""
+    kinds = {path.is_dir() or path.suffix.lower() in (".zip", ".png", ".jpg", ".jpeg", ".dcm") for path in paths}
+    if len(kinds) > 1 and not all(path.exists() for path in paths):
+        raise InputError(f"There is no file or folder {next(path for path in paths if not path.exists())}.")
+    if len(kinds) > 1:
+        raise InputError("Give either tables, or folders of slice images. They cannot be learnt from together.")
+    return kinds.pop()
 
 
 def reading_tables(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from flare_core.evaluation.trial import Trial, Verdict
 from flare_core.evaluation.trials import Trials
 from flare_core.methods.card import Basis
 from flare_core.methods.involvement import InvolvementRule, involvement
-from flare_core.methods.method import Classifier
+from flare_core.methods.method import Classifier, inputs
 from flare_core.methods.model import Model
 from flare_core.methods.problem import TARGET, Problem, pose
-from flare_core.methods.registry import METHODS, Family, find_method, fit_model, permitted
+from flare_core.methods.registry import METHODS, Family, default_method, find_method, fit_model, permitted
 from flare_core.methods.signal import source_signal
 from flare_core.progress import Progress, silent, stage
 from flare_core.scoring.splits import to_hide
@@ -66,8 +67,9 @@ class Assessment:
         """Return every case in the model's latent space, as (cases, width)."""
         domains, embed = self.problem.domains, self.model.classifier.embed
         latents = np.empty((len(domains), self.held_out_latents.shape[1]), dtype=np.float32)
+        read = inputs(self.model.classifier, self.problem.features, self.problem.images)
         for domain in np.unique(domains):
-            latents[domains == domain] = embed(self.problem.features[domains == domain], domain)
+            latents[domains == domain] = embed(read[domains == domain], domain)
         return latents
 
 
@@ -84,7 +86,7 @@ def assess(
     hidden_labels: Ints | None = None,
     spot_check_labels: Ints | None = None,
     passed_over: Ints | None = None,
-    method: str = "flare",
+    method: str | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress = silent,
@@ -96,6 +98,7 @@ def assess(
         spot_check_labels: (cases,) likewise, of cases that were drawn at random.
         passed_over: The classes of the cases that the draw reached, but did not hold out as they had a label.
     """
+    method = method or default_method(cohort)
     nothing = np.full(len(cohort), UNLABELLED)
     spot_check, hidden = (nothing if each is None else each for each in (spot_check_labels, hidden_labels))
     if {np.shape(spot_check), np.shape(hidden)} != {nothing.shape}:
@@ -141,10 +144,14 @@ def assess(
         )
     source_p_value = source_signal(problem, seed).p_value
 
+    def read(classifier: Classifier) -> Any:
+        return inputs(classifier, problem.features, problem.images)
+
     def tried(sample: Sample) -> Trial:
         rows, models = sample.rows, {basis: members} | (rivals if sample is compared else {})
-        by_member = partial(_by_member, problem.features[rows], sample.member_of)
-        answers = {name: by_member([each.probabilities for each in own]) for name, own in models.items()}
+        answers = {
+            name: _by_member(sample, [(each.probabilities, read(each)) for each in own]) for name, own in models.items()
+        }
         return Trial(
             evidence=sample.evidence,
             rows=rows,
@@ -164,7 +171,7 @@ def assess(
         drawn=drawn,
         unlabelled=int((site & ~cohort.labelled & ~checked).sum()),
     )
-    embeds = [partial(each.embed, domain=TARGET) for each in members]
+    embeds = [(partial(each.embed, domain=TARGET), read(each)) for each in members]
     return Assessment(
         model=model,
         trials=trials,
@@ -172,7 +179,7 @@ def assess(
         probabilities=probabilities,
         unlike=unlike,
         doubted=tuple(cohort.case_ids[doubted_rows(trials.cross_validation, model.card)]),
-        held_out_latents=_by_member(problem.features[compared.rows], compared.member_of, embeds),
+        held_out_latents=_by_member(compared, embeds),
     )
 
 
@@ -180,13 +187,13 @@ def _by_involvement(cohort: Cohort, problem: Problem, sample: Sample) -> dict[Ba
     """Return the answers of the involvement-only rule, if it has one for every case."""
     labels = [problem.labels, *map(problem.labels_without, sample.left_out)]
     rules = [rule.probabilities for own in labels if (rule := InvolvementRule.fit(cohort, own, problem.mine))]
-    percent = involvement(cohort)[sample.rows]
-    if len(rules) < len(labels) or np.isnan(percent).any():
+    percent = involvement(cohort)
+    if len(rules) < len(labels) or np.isnan(percent[sample.rows]).any():
         return {}
-    return {Basis.INVOLVEMENT: _by_member(percent, sample.member_of, rules)}
+    return {Basis.INVOLVEMENT: _by_member(sample, [(rule, percent) for rule in rules])}
 
 
-def _by_member(features: Floats, member_of: Ints, functions: Sequence[Callable[[Floats], Floats]]) -> Floats:
-    """Apply to each case the function of its own member."""
-    parts = [function(features[member_of == member]) for member, function in enumerate(functions)]
-    return np.concatenate(parts)[member_of.argsort(kind="stable").argsort()]
+def _by_member(sample: Sample, members: Sequence[tuple[Callable[[Any], Floats], Any]]) -> Floats:
+    """Apply to each case the function of its own member, which comes with what it reads of the whole cohort."""
+    parts = [function(read[sample.rows[sample.member_of == n]]) for n, (function, read) in enumerate(members)]
+    return np.concatenate(parts)[sample.member_of.argsort(kind="stable").argsort()]

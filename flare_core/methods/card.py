@@ -14,7 +14,8 @@ from flare_core.methods.catalogue import METHODS, Family
 from flare_core.methods.involvement import InvolvementRule, ct_columns
 from flare_core.packing import Format
 from flare_core.scoring.reliability import at_share
-from flare_core.tables.details import Detail, wrongly_segmented
+from flare_core.slices.weights import encoder_of
+from flare_core.tables.details import UNREADABLE, Detail, wrongly_segmented
 
 MODEL_FILE = Format("FLARE model", version=1)
 EVEN_THRESHOLD = 0.5
@@ -50,7 +51,7 @@ class Card:
         fewest_features: How many values a case needs in order to be predicted.
         threshold: With two classes, the probability from which a case is called positive.
         positive_share: With two classes, how common the positive one is at my site, once random cases have told.
-        feature_set: The version of FLARE's CT features that it reads; empty for other features.
+        feature_set: The version of FLARE's CT or slice features that it reads; empty for other features.
         involvement_centres: The baseline that was fitted beside it, if its cases were measured from CT.
         scanners: My site's, each with its kernel, if its cases were measured from CT.
         release: The version of FLARE that trained it.
@@ -142,6 +143,7 @@ class Card:
             {
                 "case_id": cases.case_ids,
                 "site": cases.sites,
+                **({"patient_id": cases.patients} if encoder_of(self.feature_set) else {}),
                 "prediction": np.array([*self.classes, None], dtype=object)[called],
                 "probability": shown,
                 **(by_class if len(self.classes) > 2 else {}),
@@ -156,7 +158,7 @@ class Card:
                 "basis": self.basis.value,
                 **ct_columns(cases, self.involvement_rule, self.classes),
                 "note": [
-                    f"{flags} {NOT_PREDICTED}".lstrip() if call == UNLABELLED else flags
+                    f"{flags} {NOT_PREDICTED}".lstrip() if call == UNLABELLED and flags != UNREADABLE else flags
                     for call, flags in zip(called, cases.detail(Detail.FLAGS), strict=True)
                 ],
             }

@@ -24,6 +24,7 @@ class Entry:
         cost: The time that ten members take to fit, where `flare` takes 1, by benchmarks/costs.py.
         place: `module:name`, under `flare_core.methods`.
         needs_my_labels: Without them it would learn nothing about my site, although it uses the partner sites.
+        needs_images: It reads slice images, and nothing else.
     """
 
     title: str
@@ -32,6 +33,7 @@ class Entry:
     place: str
     summary: str
     needs_my_labels: bool = False
+    needs_images: bool = False
 
 
 def _plain_and_oversampled(name: str, costs: tuple[float, float], what: str, note: str = "") -> dict[str, Entry]:
@@ -74,6 +76,28 @@ METHODS: Mapping[str, Entry] = {
         "flare.method:FLARE_PAPER",
         "The published settings, for hundreds of labels. Takes minutes.",
         needs_my_labels=True,
+    ),
+    "spreading": Entry(
+        "Label spreading",
+        Family.FEW_LABELS,
+        0.5,
+        "spreading.method:METHOD",
+        "Made for slice images. My labels spread to alike cases, and the partner counts as far as they bear it out.",
+    ),
+    "danet": Entry(
+        "COVID19-DANet",
+        Family.FEW_LABELS,
+        12,
+        "danet.method:DANET",
+        "Prototypes and minimax entropy. It trains the whole encoder on a GPU, and only its end on a CPU.",
+    ),
+    "danet-whole": Entry(
+        "COVID19-DANet (whole encoder)",
+        Family.FEW_LABELS,
+        40_000,
+        "danet.method:WHOLE",
+        "Trains the whole encoder on any device. On a CPU that takes hours.",
+        needs_images=True,
     ),
     **_plain_and_oversampled("lr", (0.19, 0.17), "Logistic regression"),
     **_plain_and_oversampled("svm", (0.08, 0.11), "A linear support vector machine"),

@@ -1,9 +1,10 @@
 """What a method must offer. Scaling, the table of predictions, scoring and the model file are common to all."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from flare_core.cohort import Floats, Ints
+from flare_core.cohort import Floats, Ints, Texts
+from flare_core.errors import InputError
 from flare_core.methods.problem import Problem
 from flare_core.methods.scaling import Scaling
 from flare_core.progress import Progress
@@ -24,6 +25,23 @@ class Classifier(Protocol):
 
     def arrays(self) -> dict[str, Floats]:
         """Return all that `Method.restore` needs."""
+
+
+@runtime_checkable
+class Sighted(Protocol):
+    """A classifier that has trained an encoder of its own. It reads a cohort's `images` in place of features."""
+
+    def heat(self, images: Texts, towards: Ints, against: Ints) -> Floats:
+        """Return (cases, rows, columns), whose mean is each case's log-odds of one class against another."""
+
+
+def inputs(classifier: Classifier, scaled: Floats, images: Texts | None) -> Any:
+    """Return what a classifier reads of some cases, a row a case."""
+    if not isinstance(classifier, Sighted):
+        return scaled
+    if images is None:
+        raise InputError("This model reads the images themselves, and these cases come without theirs.")
+    return images
 
 
 class Method(Protocol):

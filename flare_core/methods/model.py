@@ -11,17 +11,21 @@ from flare_core.cohort import Cohort, Floats, Texts
 from flare_core.errors import InputError, listing
 from flare_core.files import write_file
 from flare_core.methods.card import MODEL_FILE, Card
-from flare_core.methods.familiarity import Familiar
-from flare_core.methods.method import Classifier
+from flare_core.methods.familiarity import ODD_BATCH, Familiar
+from flare_core.methods.method import Classifier, inputs
+from flare_core.methods.patients import by_patient
 from flare_core.methods.problem import LONG_ROW, TARGET, count_values
 from flare_core.methods.referral import NEW_SCANNER, scanners
 from flare_core.methods.scaling import Scale
+from flare_core.slices.weights import encoder_of
 from flare_core.tables.details import wrongly_segmented
 from flare_core.tables.merging import columns_by_name
 from flare_core.tables.provenance import feature_set
 
 MOST_STRANGE_SHARE = 0.75
 """Of a case's values, how many may lie beyond all that its site has shown. More suggests other units."""
+FEWEST_PATIENTS_IN_BATCH = 100
+ODD_SLICE = "Unlike my site's slices: another body part, window or scanner?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +47,19 @@ class Model:
 
         A table that names no site is taken to be from the model's. Give `site` if it has another name there.
         """
-        cases = self._cases(cohort, site)
+        cases = self.cases(cohort, site)
         read = self._read(cases)
-        return self.card.table(cases, self._probabilities(*read), self._unlike(cases, *read))
+        return self.card.table(cases, self._probabilities(cases, *read), self._unlike(cases, *read))
+
+    def predict_patients(self, cohort: Cohort, *, site: str | None = None) -> pd.DataFrame:
+        """Return a row for each patient of the model's site, from the mean of their cases' probabilities."""
+        cases = self.cases(cohort, site)
+        read = self._read(cases)
+        return by_patient(self.card, cases, self._probabilities(cases, *read), self._unlike(cases, *read))
 
     def probabilities(self, cases: Cohort) -> Floats:
         """Return (cases, classes) for all these cases; NaN for one with too few values, or mostly strange ones."""
-        return self._probabilities(*self._read(cases))
+        return self._probabilities(cases, *self._read(cases))
 
     def unlike(self, cases: Cohort) -> Texts:
         """Return how each of these cases differs from those of the model's site, or ""."""
@@ -62,8 +72,8 @@ class Model:
         features = columns_by_name(cases, self.card.feature_names)
         return features, self.scale(features)
 
-    def _probabilities(self, features: Floats, scaled: Floats) -> Floats:
-        probabilities = self.classifier.probabilities(scaled)
+    def _probabilities(self, cases: Cohort, features: Floats, scaled: Floats) -> Floats:
+        probabilities = self.classifier.probabilities(inputs(self.classifier, scaled, cases.images))
         values = count_values(features)
         strange = ((features < self.scale.knots[:, 0]) | (features > self.scale.knots[:, -1])).sum(axis=1)
         is_foreign = (values >= LONG_ROW) & (strange > MOST_STRANGE_SHARE * values)
@@ -74,14 +84,17 @@ class Model:
         reasons = np.full(len(cases), "", dtype=object)
         judged = (count_values(features) >= self.card.fewest_features) & ~wrongly_segmented(cases)
         reasons[judged] = self.familiar.reasons(features[judged], scaled[judged], self.card.feature_names)
+        if encoder_of(self.card.feature_set):  # One patient's slices are alike, and so are no batch to judge.
+            reasons[(reasons == ODD_BATCH) & (len(set(cases.patients)) < FEWEST_PATIENTS_IN_BATCH)] = ""
+            reasons[(reasons != "") & (reasons != ODD_BATCH)] = ODD_SLICE
         if self.card.scanners:
             reasons[~pd.Index(scanners(cases)).isin(["", *self.card.scanners])] = NEW_SCANNER
         return reasons
 
     def embed(self, cohort: Cohort, *, site: str | None = None) -> Floats:
         """Return the latent features of the cases that `predict` returns, as (cases, width)."""
-        features = columns_by_name(self._cases(cohort, site), self.card.feature_names)
-        return self.classifier.embed(self.scale(features), TARGET)
+        cases = self.cases(cohort, site)
+        return self.classifier.embed(inputs(self.classifier, self._read(cases)[1], cases.images), TARGET)
 
     def with_threshold(self, threshold: float) -> Self:
         """Return the model that calls a case positive from another probability."""
@@ -101,7 +114,8 @@ class Model:
         """Write the model to a file, for `load_model`."""
         write_file(path, self.to_bytes())
 
-    def _cases(self, cohort: Cohort, site: str | None) -> Cohort:
+    def cases(self, cohort: Cohort, site: str | None = None) -> Cohort:
+        """Return the cases that `predict` predicts."""
         own = {self.card.target, *cohort.unnamed_sites.difference(self.card.other_sites)}
         rows = pd.Index(cohort.sites, dtype=object).isin(own) if site is None else cohort.at(site)
         if not rows.any():

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from flare_core.cohort import UNLABELLED, Cohort, Floats, Ints, Mask
+from flare_core.cohort import UNLABELLED, Cohort, Floats, Ints, Mask, Texts
 from flare_core.errors import InputError, listing
 from flare_core.methods.scaling import ENOUGH_VALUES, MOST_REFERENCE_CASES, Joint, Scale, Scaling, site_scale
 from flare_core.tables.details import wrongly_segmented
@@ -29,6 +29,7 @@ class Problem:
         domains: (cases,) `TARGET`, a source's number from 1, or `NO_DOMAIN` for a case that plays no part.
         patients: (cases,) a number for each patient of a site.
         sources: The name of each source, by its number.
+        images: The cohort's, if it has any.
         scale: My site's.
         fewest_features: How many values a case at my site needs in order to be predicted.
         notes: What was left out, in sentences for the user.
@@ -47,6 +48,7 @@ class Problem:
     scale: Scale
     fewest_features: int
     notes: tuple[str, ...]
+    images: Texts | None = None
     synthetic: int = 0
 
     @property
@@ -137,6 +139,7 @@ def pose(cohort: Cohort, target: str, scaling: Scaling) -> Problem:
         scale=target_scale,
         fewest_features=fewest_features,
         notes=tuple(notes),
+        images=cohort.images,
     )
 
 

@@ -24,7 +24,7 @@ from flare_core.methods.scaling import Scale
 from flare_core.packing import Arrays
 from flare_core.progress import Progress, silent
 from flare_core.tables.merging import columns_by_name
-from flare_core.tables.provenance import feature_set
+from flare_core.tables.provenance import feature_set, of_slices
 
 MOST_SEED = 2**32 - 1
 MOST_MODEL_BYTES = 2**31
@@ -37,11 +37,21 @@ def find_method(name: str) -> Method:
     return resolve_name(f"flare_core.methods.{METHODS[name].place}")
 
 
+def default_method(cohort: Cohort) -> str:
+    """Return the method that does best on this kind of cohort."""
+    return "spreading" if of_slices(cohort) else "flare"
+
+
+def methods_for(cohort: Cohort) -> list[str]:
+    """Return the methods that can read this kind of cohort."""
+    return [name for name, entry in METHODS.items() if of_slices(cohort) or not entry.needs_images]
+
+
 def adapt(
     cohort: Cohort,
     *,
     target: str,
-    method: str = "flare",
+    method: str | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress = silent,
@@ -52,9 +62,11 @@ def adapt(
     labels; `model.card.basis` says which. On a CPU, the same seed gives the same model.
 
     Args:
-        method: A name in `METHODS`. Some families learn from the target alone, or from the sources alone.
+        method: A name in `METHODS`; by default "flare", or for slice images "spreading".
+            Some families learn from the target alone, or from the sources alone.
         device: "auto", "cpu", "cuda" or "mps".
     """
+    method = method or default_method(cohort)
     problem = pose(cohort, target, find_method(method).scaling)
     return fit_model(cohort, problem, method=method, seed=seed, device=device, progress=progress)
 

@@ -8,6 +8,8 @@ from flare_core.tables.sheet import Sheet
 
 INVOLVEMENT = "volume_lesion_percent"
 """The feature that holds the share of the lungs that is opaque."""
+UNREADABLE = "This file could not be read."
+"""The flag of a slice that has no features."""
 LOBE_PREFIX = "lobe_"
 SETTINGS_PREFIXES = ("diagnostics_Configuration_", "diagnostics_Image-")
 

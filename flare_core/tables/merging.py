@@ -65,6 +65,7 @@ def merge(cohorts: Iterable[Cohort]) -> Cohort:
             name: np.concatenate([part.detail(name) for part in parts])
             for name in dict.fromkeys(name for part in parts for name in part.details)
         },
+        images=_images(parts),
         unnamed_sites=frozenset().union(*(part.unnamed_sites for part in parts)),
         notes=tuple(dict.fromkeys(notes)),
     )
@@ -88,6 +89,12 @@ def agreed_positive(positives: Iterable[str | None]) -> str | None:
             "Choose one for all (positive), or group those that mean the same (groups)."
         )
     return next(iter(named.values()), None)
+
+
+def _images(parts: Sequence[Cohort]) -> Texts | None:
+    if all(part.images is None for part in parts):
+        return None
+    return np.concatenate([np.full(len(part), None) if part.images is None else part.images for part in parts])
 
 
 def _owner(part: Cohort) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from flare_core.cohort import Cohort
 from flare_core.errors import InputError, listing
+from flare_core.slices.weights import encoder_of
 from flare_core.tables.details import Detail
 
 
@@ -22,6 +23,11 @@ def feature_set(cohort: Cohort) -> str:
     if len(versions) > 1:
         raise InputError(f"The features are of different versions: {_where(versions.items())}. Measure them alike.")
     return next(iter(versions), "")
+
+
+def of_slices(cohort: Cohort) -> bool:
+    """Return whether the features are an encoder's, of slice images."""
+    return any(map(encoder_of, set(cohort.details.get(Detail.FEATURE_SET, ()))))
 
 
 def measurement_warnings(cohort: Cohort) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from flare_core.audit.figures.training import loss_figure
-from flare_core.methods.registry import METHODS, MOST_SEED
+from flare_core.methods.registry import METHODS, MOST_SEED, default_method, methods_for
 from flare_core.ui.jobs import job_ending, job_progress
 from flare_core.ui.runs import chart
 from flare_core.workflows.reading.refreshing import DEFAULT_SETTINGS
@@ -18,12 +18,13 @@ DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps"
 
 def adapt_controls(project: Project, *, blocked: bool) -> Job | None:
     """Show the button and the expert settings, and return the newest job."""
-    job = project.jobs.latest("adapt")
+    job, cohort = project.jobs.latest("adapt"), project.cohort()
+    usual = DEFAULT_SETTINGS | {"method": default_method(cohort)}
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.empty()
         with st.popover("Expert settings", type="tertiary"):
-            settings = _settings(project, {**DEFAULT_SETTINGS, **(job.arguments if job else {})})
-        if settings != DEFAULT_SETTINGS:
+            settings = _settings(project, methods_for(cohort), {**usual, **(job.arguments if job else {})})
+        if settings != usual:
             st.caption(f"{METHODS[settings['method']].title}, seed {settings['seed']}, {DEVICES[settings['device']]}")
     if button.button("Adapt", type="primary", width=160, disabled=blocked or bool(job and job.active)):
         project.jobs.submit("adapt", "adapt", settings)
@@ -39,11 +40,11 @@ def follow(project: Project, job_id: int) -> None:
         chart(loss_figure(losses), "live losses")
 
 
-def _settings(project: Project, last: dict[str, Any]) -> dict[str, Any]:
+def _settings(project: Project, methods: list[str], last: dict[str, Any]) -> dict[str, Any]:
     method = st.selectbox(
         "Method",
-        list(METHODS),
-        index=list(METHODS).index(last["method"]),
+        methods,
+        index=methods.index(last["method"]) if last["method"] in methods else 0,
         format_func=lambda name: METHODS[name].title,
         key=f"method {project.id}",
         width=SETTINGS_PX,

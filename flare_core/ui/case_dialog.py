@@ -7,10 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from flare_core.cohort import Cohort
+from flare_core.ui.case_removal import remove_case_button
 from flare_core.ui.case_view import case_name, case_view, wrong_masks_button
+from flare_core.ui.dicom_results import case_dicom_results
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.opening import OPENED, Opened, close
 from flare_core.ui.opinion import called, measurement, prediction_of
+from flare_core.ui.reports import case_report_button
 from flare_core.ui.runs import RunView, latest_run
 from flare_core.ui.text import plain
 from flare_core.ui.why import involvement_over_time, similar_cases, why_this_case
@@ -41,6 +44,10 @@ def _dialog(project: Project) -> None:
     picture, words = st.columns([3, 2], gap="medium")
     with picture:
         case_view(project, snapshot, row, key="opened", height_px=VIEWER_PX, then=opened.case(opened.place + 1))
+        with st.container(horizontal=True, gap="xsmall"), shown_errors():
+            case_report_button(project, snapshot, view, row)
+            case_dicom_results(project, snapshot, view, row)
+            remove_case_button(project, site, case_id)
     with words, shown_errors():
         _facts(snapshot, view, row)
         with st.container(horizontal=True, gap="xsmall"):

@@ -1,10 +1,12 @@
-"""One case as a reader sees it: its scan, or its features where there is none. Nothing here gives a grade away."""
+"""One case as a reader sees it: its scan or slice, or else its features. Nothing here gives a grade away."""
 
 import streamlit as st
 
 from flare_core.tables.details import wrongly_segmented
+from flare_core.tables.provenance import of_slices
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.feature_card import feature_card
+from flare_core.ui.slice_view import slice_picture
 from flare_core.ui.text import plain
 from flare_core.ui.viewer import ct_viewer, has_scan
 from flare_core.workflows.reading.refreshing import refresh_model
@@ -29,6 +31,8 @@ def case_view(
     with shown_errors():
         if has_scan(project, site, case_id):
             ct_viewer(project, site, case_id, key=f"{key} viewer", preload=then, height_px=height_px)
+        elif of_slices(snapshot.cohort):
+            slice_picture(project, site, case_id, height_px=height_px)
         else:
             feature_card(snapshot, row, key=f"{key} features")
 

@@ -10,9 +10,11 @@ from flare_core.audit.figures.reasons import course_figure, views_figure
 from flare_core.audit.reasons import Explainer
 from flare_core.cohort import UNLABELLED, Cohort
 from flare_core.methods.involvement import involvement
+from flare_core.slices.weights import encoder_of
 from flare_core.ui.reason_words import course_sentence, reason_lines, summary
 from flare_core.ui.runs import RunView, chart
 from flare_core.ui.scores import card_in_force
+from flare_core.ui.slice_view import heat_map, thumbnail
 from flare_core.ui.text import plain
 from flare_core.workflows.explaining import load_explainer
 from flare_core.workflows.relatives import Likeness, patient_course
@@ -34,6 +36,9 @@ def why_this_case(view: RunView, row: int) -> None:
         st.caption("The model predicts my site's cases only, and this one is from a partner site.")
         return
     (called,) = card.calls(view.outcome.probabilities[[likeness.mine[:row].sum()]])
+    if encoder_of(card.feature_set) and called != UNLABELLED:
+        heat_map(view, likeness.cases.case_ids[row])
+        return
     explainer = _explainer(view, view.key)
     if called == UNLABELLED or row not in explainer.slopes.rows:
         st.caption("There are no reasons to give: this case's features are missing or cannot be relied on.")
@@ -71,6 +76,8 @@ def similar_cases(view: RunView, row: int, on_open: Callable[[int], None]) -> No
                 facts += [plain(site)] if not mine and len(cases.site_names) > 2 else []
                 words = f"{_dot(colours[label])} **{plain(label)}** · {plain(names[site].get(case, case))}"
                 line = listed.container(horizontal=True, vertical_alignment="center")
+                with line:
+                    thumbnail(view.project, site, case)
                 line.markdown(words + "".join(f" :small[:gray[· {fact}]]" for fact in facts), width="stretch")
                 line.button("Open", key=f"similar {view.key} {row} {other}", on_click=on_open, args=(other,))
 

@@ -3,22 +3,32 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from weakref import finalize
 
 import pandas as pd
 import streamlit as st
 
 from flare_core.audit.colours import POSITIVE
+from flare_core.cohort import Cohort
 from flare_core.methods.card import Card
+from flare_core.methods.model import Model
 from flare_core.methods.registry import model_from_bytes
+from flare_core.slices.weights import encoder_of
 from flare_core.tables import SUFFIXES, to_csv
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.opening import Opened
 from flare_core.ui.runs import RunView
 from flare_core.ui.text import class_counts, counted, plain
+from flare_core.workflows.images.intake import encoder_in_use, only_entry
 from flare_core.workflows.outcomes import model_file
-from flare_core.workflows.predicting import predict_tables
+from flare_core.workflows.predicting import new_slices, new_tables, predict_new
+from flare_core.workflows.uploads import save_uploads
 
 MOST_ROWS_PX, ROW_PX = 388, 35
+MOST_PICTURES_PX, PICTURE_ROW_PX = 486, 64
 WORKLIST = "worklist"
 REMARKS = ("flag", "note")  # shown only if some case has one
 
@@ -49,6 +59,9 @@ def case_table(table: pd.DataFrame, patients: dict[str, str], positive: str = ""
         flag=table["needs_reader"].mask((table["needs_reader"] == "") & (table["note"] != ""), "See note")
     )
     columns = {
+        "picture": st.column_config.ImageColumn("Slice", width=PICTURE_ROW_PX + 20),
+        "patient": st.column_config.TextColumn("Patient"),
+        "slices": st.column_config.NumberColumn("Slices", help="Their probabilities are averaged."),
         "case_id": st.column_config.TextColumn("Case"),
         "prediction": st.column_config.TextColumn("Prediction"),
         "flag": st.column_config.TextColumn("Needs a reader", width=130),
@@ -70,8 +83,17 @@ def case_table(table: pd.DataFrame, patients: dict[str, str], positive: str = ""
         "note": st.column_config.TextColumn("Note"),
     }
     shown = [name for name in columns if name in table and (name not in REMARKS or any(table[name]))]
-    height = min(MOST_ROWS_PX, ROW_PX * (len(table) + 1) + 3)
-    show = partial(st.dataframe, table[shown], column_config=columns, hide_index=True, height=height, placeholder="")
+    shown = [name for name in shown if name != "case_id" or "patient" not in table]
+    row_px, most_px = (PICTURE_ROW_PX, MOST_PICTURES_PX) if "picture" in table else (ROW_PX, MOST_ROWS_PX)
+    show = partial(
+        st.dataframe,
+        table[shown],
+        column_config=columns,
+        hide_index=True,
+        height=min(most_px, ROW_PX + row_px * len(table) + 3),
+        row_height=row_px,
+        placeholder="",
+    )
     if not opens:
         show()
         return
@@ -94,21 +116,36 @@ def downloads(view: RunView, table: pd.DataFrame, card: Card) -> None:
 
 def new_cases(view: RunView, card: Card) -> None:
     """Predict uploaded cases, which are not added to the project."""
+    slices = encoder_of(card.feature_set) is not None
     files = st.file_uploader(
-        "A table of new cases from my site, with the same features",
-        type=list(SUFFIXES),
+        "New slices from my site, or a ZIP of them"
+        if slices
+        else "A table of new cases from my site, with the same features",
+        type=None if slices else list(SUFFIXES),
         accept_multiple_files=True,
         key=f"new cases {view.project.id}",
     )
     if files:
         with shown_errors():
-            with st.spinner(f"Reading {counted(len(files), 'table')}"):
+            with st.spinner(f"Reading {counted(len(files), 'file')}"):
                 model = model_from_bytes(model_file(view.project, view.run.id, card.threshold), "The model")
-                table, notes = predict_tables(model, [(file.name, file.getvalue()) for file in files])
-            for note in notes:
+                named = [(file.name, file.getvalue()) for file in files]
+                cohort = _encoded(view, model, view.key, named) if slices else new_tables(named)
+                table, notes = predict_new(model, cohort)
+            for note in (*notes, *cohort.notes * slices):
                 st.warning(plain(note))
             worklist(table, card, {}, opens=False)
             download("New predictions (CSV)", lambda: to_csv(table), "new-predictions.csv")
+
+
+@st.cache_resource(max_entries=1, ttl=600, show_spinner=False)
+def _encoded(_view: RunView, _model: Model, key: str, files: list[tuple[str, bytes]]) -> Cohort:
+    """The files last as long as the cohort that refers to them."""
+    scratch = TemporaryDirectory(dir=_view.project.scans_folder.parent)
+    place = only_entry(save_uploads(((name, BytesIO(content)) for name, content in files), Path(scratch.name, "new")))
+    cohort = new_slices(_model, [place], encoder=encoder_in_use(_view.project), cache_folder=Path(scratch.name))
+    finalize(cohort, scratch.cleanup)
+    return cohort
 
 
 def download(label: str, content: Callable[[], bytes], file_name: str) -> None:

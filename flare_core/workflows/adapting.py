@@ -12,6 +12,7 @@ from flare_core.evaluation.assessment import assess, hide_labels
 from flare_core.progress import Progress, Update
 from flare_core.workflows.demo import synthetic_cohort
 from flare_core.workflows.explaining import REASONS, pack_reasons
+from flare_core.workflows.images.store import with_images
 from flare_core.workflows.outcomes import MODEL, OUTCOME, THRESHOLD, Outcome, chosen
 from flare_core.workspace import Project
 
@@ -30,7 +31,7 @@ def adapt_project(project: Project, arguments: dict[str, Any], progress: Progres
             losses[name].append(value)
         progress(update)
 
-    cohort = snapshot.cohort
+    cohort = with_images(project, snapshot.cohort)
     passed_over = cohort.at(snapshot.my_site) & snapshot.drawn & ~snapshot.spot_check & (snapshot.labels != UNLABELLED)
     found = assess(
         cohort,

@@ -12,6 +12,7 @@ from flare_core.cohort import Cohort, Ints
 from flare_core.methods.card import MODEL_FILE
 from flare_core.methods.scaling import Scale
 from flare_core.packing import Format
+from flare_core.slices.weights import encoder_of
 from flare_core.tables.merging import columns_by_name
 from flare_core.workflows.outcomes import MODEL, Outcome
 from flare_core.workspace import Project
@@ -28,7 +29,8 @@ def pack_reasons(found: "Assessment") -> bytes:
     from flare_core.audit.gradients import measure_slopes
 
     model, problem = found.model, found.problem
-    slopes = measure_slopes(model.classifier, problem.features, np.flatnonzero(problem.mine), seed=model.card.seed)
+    explained = problem.mine & (not encoder_of(model.card.feature_set))  # A slice gets a heat map instead.
+    slopes = measure_slopes(model.classifier, problem.features, np.flatnonzero(explained), seed=model.card.seed)
     return REASONS_FILE.pack({}, vars(slopes))
 
 

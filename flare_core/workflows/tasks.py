@@ -12,12 +12,14 @@ def main(lane: str) -> None:
         os.nice(10)  # They give way to the model in use, and to the pages.
     if lane == "adapt":
         from flare_core.workflows import adapting
+        from flare_core.workflows.images import heat
 
-        serve(lane, {"adapt": adapting.adapt_project}, adapting.warm_up)
+        serve(lane, {"adapt": adapting.adapt_project, "heat": heat.heat_of_case}, adapting.warm_up)
     elif lane == "measure":
+        from flare_core.workflows.images import intake
         from flare_core.workflows.scans import jobs
 
-        serve(lane, {"scans": jobs.run_step})
+        serve(lane, {"slices": intake.add_slices, "scans": jobs.run_step})
     elif lane == "compare":
         from flare_core.workflows.comparing import running
 

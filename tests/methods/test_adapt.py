@@ -141,7 +141,7 @@ def test_cancelling_leaves_pytorch_as_it_was(make_cohort):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize(
-    "method", [name for name, entry in flare_core.METHODS.items() if "classical" not in entry.place]
+    "method", [name for name, entry in flare_core.METHODS.items() if entry.place.startswith(("flare", "neural"))]
 )
 def test_a_gpu_agrees_with_the_cpu(make_cohort, method):
     cohort = few_labels(make_cohort(SITES | {"second": 100}, gap=4), 15)

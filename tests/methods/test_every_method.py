@@ -19,12 +19,14 @@ from flare_core.progress import silent
 
 MINE = 90
 BASES = {Family.TARGET_ONLY: Basis.LOCAL_ONLY, Family.NO_LABELS: Basis.SOURCE_ONLY}
-every = pytest.mark.parametrize("name", METHODS)
+every = pytest.mark.parametrize("name", [name for name, entry in METHODS.items() if not entry.needs_images])
 
 
 @cache
 def quick(name):
     method = find_method(name)
+    if name == "danet":
+        return replace(method, settings=replace(method.settings, batches=60, rate=1e-3))
     if name != "flare-paper":
         return method
     faster = {"rate": 2e-3, "extractor_rate": 2e-3, "classifier_rate": 2e-3}

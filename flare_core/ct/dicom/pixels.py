@@ -91,7 +91,7 @@ def _decode(file: FileRef, frames: Sequence[int], targets: NDArray[np.int16]) ->
         slices = slices_of(dataset, file, len(content))
         if slices[0].header.shape != targets.shape[1:]:
             raise _changed(file)
-        syntax = _transfer_syntax(dataset, file)
+        syntax = transfer_syntax(dataset, file)
         lossy = syntax in LOSSY_SYNTAXES or text(dataset, "LossyImageCompression") == "01"
         planes = iter_pixels(dataset, indices=frames, raw=True, decoding_plugin=plugin_for(syntax))
         return [
@@ -100,7 +100,8 @@ def _decode(file: FileRef, frames: Sequence[int], targets: NDArray[np.int16]) ->
         ]
 
 
-def _transfer_syntax(dataset: Dataset, file: FileRef) -> uid.UID:
+def transfer_syntax(dataset: Dataset, file: FileRef) -> uid.UID:
+    """Return a file's encoding, if it is one that can be read."""
     if not dataset.file_meta.get("TransferSyntaxUID"):  # a bare data set, whose encoding the parser worked out
         _, little_endian = dataset.original_encoding
         dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian if little_endian else uid.ExplicitVRBigEndian

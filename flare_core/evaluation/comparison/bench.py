@@ -11,7 +11,7 @@ from flare_core.evaluation.comparison.arms import Arm, Team
 from flare_core.evaluation.comparison.marks import RANKED_BY, Marks, metrics
 from flare_core.evaluation.comparison.partitions import Partitions, partition
 from flare_core.evaluation.comparison.plan import Plan, Protocol
-from flare_core.methods.method import Classifier, Method
+from flare_core.methods.method import Classifier, Method, inputs
 from flare_core.methods.problem import NO_DOMAIN, TARGET, Problem, pose
 from flare_core.methods.registry import find_method
 from flare_core.methods.scaling import by_rank
@@ -97,7 +97,10 @@ class Bench:
             features = problem.scale(columns_by_name(cohort, problem.feature_names))
         classifiers = self._fit(arm, problem, labels, number, progress)
         tests = [*(drawn.test[number] for drawn in own), *held]
-        answers = [each.probabilities(features[test]) for each, test in zip(classifiers, tests, strict=True)]
+        answers = [
+            each.probabilities(inputs(each, features, cohort.images)[test])
+            for each, test in zip(classifiers, tests, strict=True)
+        ]
         if not held:
             return answers, None
         rows = np.concatenate([np.flatnonzero(fold) for fold in held])

@@ -1,0 +1,1 @@
+"""Single slices as pictures, and the networks that encode them."""
