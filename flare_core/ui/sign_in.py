@@ -102,11 +102,11 @@ def _announce(door: Door | None) -> None:
 
 
 def _urls() -> list[str]:
-    host, port = next(iter(listening_at()), ("127.0.0.1", st.get_option("server.port")))
+    host, port = next(iter(listening_at()), ("", 0))
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     named = [name for name in public_names() if "*" not in name]
-    if ip_address(host).is_loopback and named:  # behind a proxy, whose port is not known
-        return [f"https://{name}" for name in named]
+    if not host or (ip_address(host).is_loopback and named):  # behind a proxy, whose port is not known
+        return [f"https://{name}" for name in named or ["HOST"]]
     wide = ip_address(host).is_unspecified
     hosts = named or ([socket.gethostname(), "127.0.0.1"] if wide else [f"[{host}]" if ":" in host else host])
     return [f"{scheme}://{each}:{port}" for each in hosts]

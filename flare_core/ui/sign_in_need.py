@@ -4,7 +4,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 import streamlit as st
 from starlette.requests import HTTPConnection
 

@@ -37,7 +37,6 @@ class Cluster:
         except BaseException:
             self._client.close()
             raise
-        self._executor = self._client.get_executor(pure=False)
 
     def room(self) -> int:
         """Follow the number of workers, and give up if there has long been none."""
@@ -53,12 +52,18 @@ class Cluster:
         """Start on an item, under a random name."""
         task = Parcel.of((item, sizes(files)))
         with self._connected():
-            return self._executor.submit(flare_task, release(), self._work, task)
+            pending = self._client.submit(flare_task, release(), self._work, task, pure=False)
+
+        async def fetch() -> Any:  # Dask's own executor waits for ever if a result is lost and then fails.
+            return await pending
+
+        return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
     def result(self, future: Future[Any]) -> Any:
         """Return what the work returned."""
         with self._connected():
-            error = future.exception()
+            if isinstance(error := future.exception(), CancelledError | OSError):
+                raise error
         if isinstance(error, KilledWorker):
             return Crash()
         if error:  # The task itself never raises.
@@ -75,7 +80,7 @@ class Cluster:
         with self._connected():
             found = self._client.run(release, on_error="return")
         for each in found.values():
-            if each != release():
+            if each != release() and not isinstance(each, OSError):  # One that has just died does no harm.
                 raise InputError(other_release(release(), f"FLARE {each}" if isinstance(each, str) else "no FLARE"))
 
     @contextmanager

@@ -53,7 +53,7 @@ def serve_app(
     if oidc:
         command.append(f"--secrets.files={_checked_secrets(oidc)}")
     # The server runs beside app.py, where the current folder's .streamlit/ cannot reach it.
-    folders = filter(None, [*roots, *os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)])
+    folders = filter(None, [*map(str, roots), *os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)])
     places = {
         HOME_VARIABLE: str(Workspace().folder),
         ROOTS_VARIABLE: os.pathsep.join(str(Path(folder).absolute()) for folder in folders),

@@ -9,7 +9,8 @@ from typing import Any, Protocol, TypeVar
 from flare_core.errors import InputError
 from flare_core.workflows.processes import REPORT_EVERY_S, Crash, ThisComputer
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 NO_DASK = "A cluster needs Dask. Install it with FLARE's extra 'cluster': pip install '.[cluster]'"
 
 

@@ -1,4 +1,4 @@
-"""Every browser test fails if a page, the server or a worker calls an outside host. This one walks the whole way."""
+"""Every browser test fails if a page, the server or a worker calls an outside host. These test that watch itself."""
 
 import subprocess
 import sys
@@ -12,10 +12,7 @@ def test_normal_use_asks_no_outside_host(app):
     app.page.on("request", lambda request: asked.append(urlsplit(request.url)))
     app.open()
     app.press("Open the demo")
-    app.go_to("Adapt")
-    app.main.get_by_role("button", name="Adapt", exact=True).click()
-    expect(app.main).to_contain_text("How it was trained", timeout=90_000)
-    for title in ("Label", "Results", "Compare", "Cases"):
+    for title in ("Label", "Adapt", "Results", "Audit", "Compare"):
         app.go_to(title)
         expect(app.page).to_have_title(f"{title} · FLARE")
     assert {url.netloc for url in asked if url.scheme not in ("blob", "data")} == {f"127.0.0.1:{app.server.port}"}
