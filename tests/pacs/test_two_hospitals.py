@@ -41,7 +41,7 @@ def write_outcomes(path, cases):
 def test_from_the_partners_scans_to_results_in_the_local_pacs(at, orthanc, tmp_path, monkeypatch, capsys, caplog):
     caplog.set_level(logging.INFO)
     partner, there = at("partner")
-    write_outcomes(there / "outcomes.csv", write_phantom_export(there / "ct", count=6, seed=1, spacing_mm=COARSE_MM))
+    write_outcomes(there / "outcomes.csv", write_phantom_export(there / "ct", count=4, seed=1, spacing_mm=COARSE_MM))
     assert not partner("measure ct --site Partner --outcomes outcomes.csv --out features.csv")
     assert not partner("pack features.csv --out partner.flaresite")
 

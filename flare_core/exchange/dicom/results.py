@@ -67,6 +67,7 @@ class Results:
             content = measurement_report(self.findings, seg_uid=self.seg_uid, source_series_uid=self.source.series_uid)
             seg = self._reference(SegmentationStorage, self.seg_series_uid, self.seg_uid)
             earlier = [self._reference(ComprehensiveSRStorage, self.report_series_uid, uid) for uid in replaces]
+            own_characters = self.source.headers[0].get("SpecificCharacterSet")
             report = hd.sr.ComprehensiveSR(
                 evidence=[*self.source.headers, *([] if self.findings.withheld else [seg])],
                 content=content,
@@ -77,7 +78,8 @@ class Results:
                 instance_number=number,
                 is_complete=True,
                 previous_versions=earlier or None,
-                **EQUIPMENT | ({} if repr(self.findings).isascii() else {"specific_character_set": UTF_8}),
+                specific_character_set=own_characters if repr(self.findings).isascii() else UTF_8,
+                **EQUIPMENT,
             )
             return _finished(report)
 
