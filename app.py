@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from flare_core.ui import server, shell, viewer_routes
+from flare_core.ui import server, shell, slice_routes, viewer_routes
 from flare_core.ui.faults import show_error
 from flare_core.ui.steps import page_file
 
@@ -27,5 +27,9 @@ def main() -> None:
 
 # Given a script instead of a callable, Streamlit would run a deep-linked file of pages/ without the shell.
 app = st.App(
-    main, routes=viewer_routes.ROUTES, middleware=server.guards(), lifespan=server.lifespan, on_script_error=show_error
+    main,
+    routes=[*viewer_routes.ROUTES, *slice_routes.ROUTES],
+    middleware=server.guards(),
+    lifespan=server.lifespan,
+    on_script_error=show_error,
 )

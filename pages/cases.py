@@ -38,7 +38,7 @@ if sites:
     class_editor(project)
     measured_sites(project)
 elif not under_way:
-    st.markdown("Add the cases of your own hospital and of your partner hospitals. They stay on this computer.")
+    st.markdown("Add the cases of your hospital and its partners. They stay on the computer that runs FLARE.")
     if not add_sites(project):
         st.subheader("Nothing at hand?", anchor=False)
         st.markdown("The demo has three synthetic sites, in a project of its own. It needs no download.")

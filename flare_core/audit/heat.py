@@ -1,4 +1,4 @@
-"""Where on a slice a prediction comes from: class activation maps (Zhou et al. 2016). This module loads PyTorch.
+"""Where on a slice a prediction comes from: class activation maps. This module loads PyTorch.
 
 A feature is the mean of a channel over the slice. So a model's slopes, applied at each place, give a map whose mean is
 the slice's log-odds less those of my site's middle: exactly so for a linear model of z-scores.

@@ -48,7 +48,7 @@ def compare(
     lists: dict[str, Any] = {
         name: tuple(each for word in given for each in (every if word == "all" else [word]))
         for name, given, every in (
-            ("methods", method, METHODS),
+            ("methods", method, [name for name, entry in METHODS.items() if not entry.needs_images]),
             ("protocols", protocol, Protocol),
             ("studies", study, Study),
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
 from functools import lru_cache, partial
 
 import numpy as np
@@ -43,4 +42,4 @@ def _encode(weights: Weights, squares: Pixels, device: torch.device) -> Floats:
 
 @lru_cache(maxsize=1)
 def _placed(weights: Weights, device: torch.device) -> Encoder:
-    return load_encoder(weights) if device.type == "cpu" else deepcopy(load_encoder(weights)).to(device)
+    return load_encoder(weights).folded().to(device)

@@ -5,10 +5,10 @@ from typing import Any
 import streamlit as st
 
 from flare_core.audit.figures.training import loss_figure
-from flare_core.methods.registry import METHODS, MOST_SEED, default_method, methods_for
+from flare_core.methods.registry import METHODS, MOST_SEED, methods_for
 from flare_core.ui.jobs import job_ending, job_progress
 from flare_core.ui.runs import chart
-from flare_core.workflows.reading.refreshing import DEFAULT_SETTINGS
+from flare_core.workflows.reading.refreshing import default_settings
 from flare_core.workspace import Job, Project
 
 POLL_S = 0.25
@@ -19,7 +19,7 @@ DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps"
 def adapt_controls(project: Project, *, blocked: bool) -> Job | None:
     """Show the button and the expert settings, and return the newest job."""
     job, cohort = project.jobs.latest("adapt"), project.cohort()
-    usual = DEFAULT_SETTINGS | {"method": default_method(cohort)}
+    usual = default_settings(cohort)
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.empty()
         with st.popover("Expert settings", type="tertiary"):

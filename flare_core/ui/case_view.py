@@ -9,15 +9,18 @@ from flare_core.ui.feature_card import feature_card
 from flare_core.ui.slice_view import slice_picture
 from flare_core.ui.text import plain
 from flare_core.ui.viewer import ct_viewer, has_scan
+from flare_core.workflows.images.store import picture_name
 from flare_core.workflows.reading.refreshing import refresh_model
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project, Snapshot
 
 
-def case_name(project: Project, snapshot: Snapshot, row: int) -> str:
-    """Return Markdown that names a case as the local user knows it."""
+def case_name(project: Project, snapshot: Snapshot, row: int, *, blind: bool = False) -> str:
+    """Return Markdown that names a case as the local user knows it. `blind` hides a path that may hold its label."""
     cases = snapshot.cohort
     case_id, patient = cases.case_ids[row], cases.patients[row]
+    if blind and max(snapshot.hidden_labels[row], snapshot.imported_labels[row]) >= 0 and of_slices(cases):
+        return f"**Slice {picture_name(case_id)[:5]}**"
     if known := Intake(project, cases.sites[row]).record().names.get(case_id):
         return f"**{plain(known)}**"
     return f"**{plain(case_id)}**" + ("" if patient == case_id else f" :gray[· patient {plain(patient)}]")

@@ -42,7 +42,11 @@ def plan_controls(project: Project, target: str, last: Comparison | None) -> Pla
         )
         seed = st.number_input("Seed", 0, MOST_SEED, was.seed, width=150, key=f"{key} seed")
     methods = st.multiselect(
-        "Methods", list(METHODS), was.methods, format_func=lambda name: METHODS[name].title, key=f"{key} methods"
+        "Methods",
+        [name for name, entry in METHODS.items() if not entry.needs_images],
+        was.methods,
+        format_func=lambda name: METHODS[name].title,
+        key=f"{key} methods",
     )
     st.caption("Further studies, with their place in the FLARE paper")
     columns = st.columns(2)

@@ -71,7 +71,7 @@ def present_case(desk: Desk, snapshot: Snapshot, mode: Mode) -> None:
     row = _row(snapshot, desk.turn.case_id)
     purpose = PURPOSES[mode] if desk.turn.dealt or mode is Mode.QUEUED else "Undone: answer it again."
     with st.container(key="present_case"):
-        st.markdown(f"{case_name(desk.project, snapshot, row)} :gray[· {plain(desk.site)} · {purpose}]")
+        st.markdown(f"{case_name(desk.project, snapshot, row, blind=True)} :gray[· {plain(desk.site)} · {purpose}]")
     case_view(
         desk.project,
         snapshot,

@@ -5,40 +5,27 @@ from functools import partial
 import streamlit as st
 
 from flare_core.ui.faults import shown_errors
+from flare_core.ui.file_sources import ask_for_files, choose_source
 from flare_core.ui.jobs import job_ending, job_progress
 from flare_core.ui.scan_inventory import inventory_preview
 from flare_core.ui.text import counted, plain
-from flare_core.workflows.roots import offered_roots, permitted_path
+from flare_core.workflows.roots import permitted_path
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Job, Project
-
-SOURCES = ("Folder on this computer", "Upload a folder", "Upload ZIP, NIfTI or NRRD")
-SERVER_FOLDER = "Folder on the server"
 
 
 def scan_form(project: Project) -> None:
     """Ask for a site's name and its scans, and start the search."""
     busy = bool((job := project.jobs.latest("scans")) and job.active)
     key = f"scans.{project.id}.{job and job.id}"  # A new key empties the uploader, and frees its memory.
-    roots = offered_roots()
-    folder = SOURCES[0] if roots is None else SERVER_FOLDER
-    sources = [folder, *SOURCES[1:]] if roots != () else list(SOURCES[1:])
-    source = st.segmented_control("Where are the scans?", sources, default=sources[0], required=True)
+    source = choose_source("Where are the scans?", "Upload ZIP, NIfTI or NRRD")
     with st.form(key, border=False):
-        path, files = "", None
-        if source == folder:
-            path = st.text_input("Path of a folder or ZIP", help="The files are only read. Best for a large export.")
-            if roots:
-                st.caption(f"It must lie under {plain(' or '.join(map(str, roots)))}.")
-        elif source == SOURCES[1]:
-            files = st.file_uploader("A folder. A copy is kept with the project.", accept_multiple_files="directory")
-        else:
-            files = st.file_uploader("Files. A copy is kept with the project.", accept_multiple_files=True)
+        path, uploads = ask_for_files(source, key="scans")
         site = st.text_input("Site name", max_chars=80, width=400, help="An earlier site's name adds the scans to it.")
         if st.form_submit_button("Look for scans", type="primary", disabled=busy):
             with shown_errors():
                 path = str(permitted_path(path)) if path.strip() else ""
-                intake = Intake.begin(project, site, path, [(file.name, file) for file in files or ()])
+                intake = Intake.begin(project, site, path, uploads)
                 submit(intake, "search")
                 st.rerun()
 

@@ -18,7 +18,6 @@ from starlette.routing import Route
 
 from flare_core.errors import InputError
 from flare_core.resources import ASSETS
-from flare_core.workflows.roots import check_stored_paths
 from flare_core.workflows.scans.viewing import CaseScan
 
 FOLDER = ASSETS / "viewer"
@@ -64,16 +63,11 @@ async def _scan(request: Request) -> Response:
         async with _decoding:
             if await request.is_disconnected():  # The reader has moved on.
                 return Response(status_code=HTTPStatus.NO_CONTENT, headers=PRIVATE)
-            image = await run_in_threadpool(_volume, scan, measurement)
+            image = await run_in_threadpool(scan.volume, measurement)
     except InputError as error:
         return PlainTextResponse(str(error).encode(errors="replace"), HTTPStatus.GONE, PRIVATE)
     # Naming an encoding keeps Streamlit from compressing the volume, which takes many times as long as sending it.
     return StreamingResponse(_chunks(image), media_type=BYTES, headers=PRIVATE | {"Content-Encoding": "identity"})
-
-
-def _volume(scan: CaseScan, measurement: str) -> sitk.Image:
-    check_stored_paths(file.path for file in scan.series().files)
-    return scan.volume(measurement)
 
 
 async def _chunks(image: sitk.Image) -> AsyncIterator[bytes]:

@@ -66,7 +66,7 @@ def test_a_token_opens_a_cold_deep_link_and_the_label_names_its_reader(start_ser
     tab.go_to("Cases")
     tab.main.get_by_text("Add more sites").click()
     tab.main.get_by_role("tab", name="CT scans").click()
-    tab.fill("Path of a folder or ZIP", str(tmp_path / "scans" / ".."))
+    tab.fill("Path of a folder or ZIP of scans", str(tmp_path / "scans" / ".."))
     expect(tab.main).to_contain_text("reads only what lies under")
 
     tab.sidebar.get_by_role("button", name="Sign out").click()

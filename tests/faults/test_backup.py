@@ -64,6 +64,8 @@ def test_a_project_comes_back_whole_on_another_computer(project, export, flare_h
     found = CaseScan(intake, case_of(intake, patients[1])).whereabouts()
     assert intake.store.has(found.measurement)
     assert read_scan(found.series).image.GetDepth() == len(found.series.files)
+    pseudonyms = restored.cohort().patients.tolist()
+    assert add(restored, folder).project.cohort().patients.tolist() == pseudonyms
 
 
 def test_the_commands_warn_of_patient_data_and_replace_no_project(project, tmp_path):

@@ -20,6 +20,8 @@ from flare_core.methods.patients import by_patient
 from flare_core.methods.problem import pose
 from flare_core.methods.scaling import by_rank
 from flare_core.methods.spreading.graph import LABEL_NOISE, Graph
+from flare_core.slices.encoder import load_encoder
+from flare_core.slices.weights import Weights
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -102,6 +104,12 @@ def test_a_step_of_the_classifier_raises_the_entropy_and_one_of_the_features_low
 
     moved_weights, moved_features = weights - 0.1 * weights.grad, features - 0.1 * features.grad
     assert entropy(features, moved_weights) > entropy(features, weights) > entropy(moved_features, weights)
+
+
+def test_folding_the_batch_norms_changes_no_feature(tiny_encoder):
+    encoder, greys = load_encoder(Weights.find(tiny_encoder)), 255 * torch.rand(2, 256, 256)
+    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in encoder.folded().modules())
+    torch.testing.assert_close(encoder.folded().maps(greys), encoder.maps(greys), atol=1e-3, rtol=1e-3)
 
 
 def test_a_variant_is_mirrored_and_zoomed_about_its_middle():

@@ -14,7 +14,7 @@ from distributed import Client
 import flare_core
 from flare_core.errors import InputError
 from flare_core.workflows import cluster as dask_pool
-from flare_core.workflows import spreading
+from flare_core.workflows import parallel
 from flare_core.workflows.cluster_task import Parcel, flare_task
 from flare_core.workflows.comparing import training
 from flare_core.workflows.demo import synthetic_cohort
@@ -78,7 +78,7 @@ def cluster(running_cluster):
 
 
 def on_cluster(address, work, items, files=lambda _: ()):
-    results = spreading.spread(work, items, cluster=address, processes=1, threads=1, tick=lambda: None, files=files)
+    results = parallel.spread(work, items, cluster=address, processes=1, threads=1, tick=lambda: None, files=files)
     return dict(results)
 
 
@@ -143,11 +143,11 @@ def test_a_cluster_without_workers_or_without_its_scheduler_is_explained(tmp_pat
             on_cluster(empty.address, len, ["a"])
         monkeypatch.setattr(dask_pool, "NO_WORKER_S", 60)
         with pytest.raises(InputError, match="was lost"):
-            list(spreading.spread(len, "a", cluster=empty.address, processes=1, threads=1, tick=empty.scheduler.kill))
+            list(parallel.spread(len, "a", cluster=empty.address, processes=1, threads=1, tick=empty.scheduler.kill))
         monkeypatch.setattr(dask_pool, "CONNECT_S", 0.5)
         for address in (empty.address, "nonsense://"):
             with pytest.raises(InputError, match="No Dask scheduler answers"):
-                spreading.check_cluster(address)
+                parallel.check_cluster(address)
 
 
 def test_without_dask_the_extra_is_named(monkeypatch):

@@ -1,4 +1,4 @@
-"""My site's cases as a graph of nearest neighbours, along which labels spread (Zhou et al., NIPS 2003)."""
+"""My site's cases as a graph of nearest neighbours, along which labels spread (Zhou et al. 2004)."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -43,6 +43,7 @@ class Spreading(Classical):
         with threads_for(0), torch.random.fork_rng([]):
             torch.manual_seed(seed)
             axes = torch.pca_lowrank(nodes, q=min(AXES, *nodes.shape))[2]
+            axes /= (nodes @ axes).var(0, correction=0).sum().sqrt().clamp_min(1e-9)
         graph = cache(lambda: Graph.of(nodes))
 
         @cache
@@ -79,7 +80,11 @@ class Spreading(Classical):
                     slopes += weighed(*graph().spread(cases[mine], targets, weights), expected, LOCAL_PRIOR_LABELS)
                 midpoint = weights @ (cases[mine] @ slopes) / max(len(mine), 1)
                 latent = torch.cat(
-                    [slopes[:, torch.from_numpy(taught)], axes / (nodes @ axes).var(0, correction=0).sum().sqrt().clamp_min(1e-9)], dim=1
+                    [
+                        slopes[:, torch.from_numpy(taught)],
+                        axes,
+                    ],
+                    dim=1,
                 )
             counts = np.bincount(problem.domains[theirs], minlength=1 + len(problem.sources))[1:]
             return _fitted(

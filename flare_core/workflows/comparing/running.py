@@ -24,7 +24,8 @@ from flare_core.progress import Progress, Update, silent, stage
 from flare_core.tables.details import wrongly_segmented
 from flare_core.workflows.comparing.record import Comparison, Sizes
 from flare_core.workflows.comparing.training import trained, wall_seconds
-from flare_core.workflows.spreading import check_cluster
+from flare_core.workflows.images.store import with_images
+from flare_core.workflows.parallel import check_cluster
 from flare_core.workspace import Project, Snapshot
 
 PLAN = TypeAdapter(Plan)
@@ -125,7 +126,8 @@ class Session:
 
 def compare_project(project: Project, arguments: dict[str, Any], progress: Progress) -> None:
     """Run the job whose arguments are a plan."""
-    Session(known_cases(project.snapshot()), PLAN.validate_python(arguments), project.comparison_file).run(progress)
+    cohort = with_images(project, known_cases(project.snapshot()))
+    Session(cohort, PLAN.validate_python(arguments), project.comparison_file).run(progress)
 
 
 def known_cases(snapshot: Snapshot) -> Cohort:

@@ -15,8 +15,8 @@ from flare_core.evaluation.comparison.bench import Bench, Tried
 from flare_core.evaluation.comparison.marks import Marks
 from flare_core.evaluation.comparison.plan import Plan
 from flare_core.progress import silent
+from flare_core.workflows.parallel import spread
 from flare_core.workflows.processes import MOST_PROCESSES, Crash
-from flare_core.workflows.spreading import spread
 
 START_S = 4.0  # of a process that loads PyTorch
 LONG_S = 20.0

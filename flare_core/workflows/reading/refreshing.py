@@ -1,10 +1,17 @@
 """Training anew in the background when the labels have changed."""
 
-from flare_core.methods.registry import METHODS
+from typing import Any
+
+from flare_core.cohort import Cohort
+from flare_core.methods.registry import METHODS, default_method
 from flare_core.workspace import Project
 
-DEFAULT_SETTINGS = {"method": "flare", "seed": 0, "device": "auto"}
 MOST_COST = 10  # A slower method would fall ever further behind the reader, and waits for the Adapt button.
+
+
+def default_settings(cohort: Cohort) -> dict[str, Any]:
+    """Return the Adapt job's arguments for a user who has changed none."""
+    return {"method": default_method(cohort), "seed": 0, "device": "auto"}
 
 
 def awaits_confirmation(project: Project) -> bool:
@@ -19,6 +26,6 @@ def refresh_model(project: Project) -> None:
     labels = snapshot.cohort.labels
     if is_current or awaits_confirmation(project) or len(set(labels[labels >= 0].tolist())) < 2:
         return
-    settings = DEFAULT_SETTINGS | dict(job.arguments if job else run.settings if run else {})
+    settings = default_settings(snapshot.cohort) | dict(job.arguments if job else run.settings if run else {})
     if METHODS[str(settings["method"])].cost <= MOST_COST:
         project.jobs.submit("adapt", "adapt", settings | {"refresh": True}, again=True)

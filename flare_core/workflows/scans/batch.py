@@ -12,12 +12,12 @@ from flare_core.ct.inventory import Refusal
 from flare_core.errors import InputError
 from flare_core.files import write_file
 from flare_core.progress import Progress, Update, silent
+from flare_core.workflows.parallel import spread
 from flare_core.workflows.processes import MOST_PROCESSES, Crash
 from flare_core.workflows.scans.mask_folder import MaskFolder
 from flare_core.workflows.scans.orders import Order, refusal
 from flare_core.workflows.scans.preview import Preview
 from flare_core.workflows.scans.store import Measurement, Store
-from flare_core.workflows.spreading import spread
 
 CRASHED = "Measuring it stopped the program: a file may be corrupt, or the computer short of memory."
 

@@ -4,8 +4,8 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, Self
+from pathlib import Path
+from typing import Any, Self
 from uuid import uuid4
 
 import pandas as pd
@@ -17,7 +17,9 @@ from flare_core.exchange.pacs.folders import unfinished_folder
 from flare_core.files import write_file
 from flare_core.tables.details import Detail
 from flare_core.tables.names import fold, tidy
+from flare_core.workflows.images.store import SliceStore
 from flare_core.workflows.scans.store import Store
+from flare_core.workflows.uploads import Uploads, save_uploads
 from flare_core.workspace import Project
 
 VERSION = 1
@@ -88,19 +90,21 @@ class Intake:
         intake = cls(project, known.get(fold(site), tidy(site)))
         if not intake.site:
             raise InputError("Give the site a name.")
+        if SliceStore.all(project):
+            raise InputError("This project holds slice images, which scans cannot join. Start a new project.")
         if intake.is_site and not any((cohort := project.cohort()).detail(Detail.FEATURE_SET)[cohort.at(intake.site)]):
             raise InputError(f"The project already has the site '{intake.site}', from a table. Choose another name.")
         return intake
 
     @classmethod
-    def begin(cls, project: Project, site: str, path: str = "", uploads: Iterable[tuple[str, IO[bytes]]] = ()) -> Self:
+    def begin(cls, project: Project, site: str, path: str = "", uploads: Uploads = ()) -> Self:
         """Start on a folder or file, on uploads, or on both. A site that was measured before gains the new scans."""
         intake = cls.named(project, site)
         paths = [Path(path.strip().strip('"')).expanduser().absolute()] if path.strip() else []
         if paths and not paths[0].exists():
             raise InputError(f"There is no folder or file {paths[0]} on this computer.")
         if uploads := list(uploads):
-            paths.append(intake._keep(uploads))
+            paths.append(save_uploads(uploads, intake.uploads / uuid4().hex[:8]))
         if not paths:
             raise InputError("Give the path of a folder, or upload the scans.")
         intake.add(paths)
@@ -175,19 +179,6 @@ class Intake:
         for copy in (*self.uploads.glob("*"), unfinished_folder(self.uploads)):
             if copy.name not in kept:
                 shutil.rmtree(copy, ignore_errors=True)
-
-    def _keep(self, uploads: list[tuple[str, IO[bytes]]]) -> Path:
-        """Save uploads under their own relative names, by which masks find their scans."""
-        root = self.uploads / uuid4().hex[:8]
-        for index, (name, content) in enumerate(uploads):
-            parts = [
-                part.replace(":", "_") for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("./ ")
-            ]
-            target = root.joinpath(*parts or ["unnamed"])
-            target = root.joinpath(str(index), *parts or ["unnamed"]) if target.exists() else target
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_file(target, content.read())
-        return root
 
 
 def _read(path: Path) -> Record:

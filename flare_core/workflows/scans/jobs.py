@@ -59,7 +59,9 @@ def measure_site(project: Project, arguments: dict[str, Any], progress: Progress
     match = Match(arguments["region"], radiomics_settings(project.cohort(), partner)) if partner else None
     record, inventory = intake.record(), intake.inventory()
     orders, refused = place_orders(inventory, choices=record.choices, match=match)
-    found = measure_orders(orders, refused, intake.site, intake.store, progress=progress)
+    found = measure_orders(
+        orders, refused, intake.site, intake.store, key_file=project.pseudonyms_key, progress=progress
+    )
     rows = found.identities.assign(measurement=[order.key for order in found.orders]).to_dict("records")
     intake.update(scans=tuple({row["case_id"]: row for row in (*record.scans, *rows)}.values()), refused=found.refused)
     withdrawn = set(map(case_id, inventory.studies)) - {order.case_id for order in found.orders}

@@ -15,11 +15,11 @@ from flare_core.progress import Progress, silent, stage
 from flare_core.tables import NO_COLUMN, read_table, to_csv
 from flare_core.tables.names import tidy
 from flare_core.tables.radiomics import radiomics_caveats, radiomics_settings
+from flare_core.workflows.parallel import check_cluster
 from flare_core.workflows.scans.batch import run_batch
 from flare_core.workflows.scans.orders import Match, Order, Region, identities, place_orders
 from flare_core.workflows.scans.pseudonyms import case_id, patient_pseudonyms
 from flare_core.workflows.scans.store import Store
-from flare_core.workflows.spreading import check_cluster
 from flare_core.workspace import Workspace
 
 
@@ -109,6 +109,7 @@ def measure_orders(
     site: str,
     store: Store,
     *,
+    key_file: Path | None = None,
     masks_out: Path | None = None,
     device: str = "auto",
     cluster: str | None = None,
@@ -134,7 +135,7 @@ def measure_orders(
         "case_id": [order.case_id for order in done],
         "site": tidy(site),
         "label": "",
-        "patient_id": patient_pseudonyms(studies),
+        "patient_id": patient_pseudonyms(studies, key_file),
     }
     table = pd.concat([pd.DataFrame(keys), pd.DataFrame(details).fillna(""), pd.DataFrame(features)], axis=1)
     return Measured(table, identities(done).assign(patient_id=keys["patient_id"]), refused, tuple(done), store)

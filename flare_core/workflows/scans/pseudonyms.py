@@ -4,12 +4,14 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Iterable
+from pathlib import Path
 
 from filelock import FileLock
 
 from flare_core.ct.inventory import Study
 from flare_core.files import write_file
 from flare_core.workspace import Workspace
+from flare_core.workspace.project import KEY_FILE
 
 DIGITS = 12
 
@@ -19,9 +21,9 @@ def case_id(study: Study) -> str:
     return "ct-" + hashlib.sha256(f"{study.key}\n{study.patient_key}".encode()).hexdigest()[:DIGITS]
 
 
-def patient_pseudonyms(studies: Iterable[Study]) -> list[str]:
+def patient_pseudonyms(studies: Iterable[Study], key_file: Path | None = None) -> list[str]:
     """Return an id for each study's patient. Hospital numbers are easy to guess, so the hash takes a local secret."""
-    path = Workspace().folder / "pseudonyms.key"
+    path = key_file or Workspace().folder / KEY_FILE
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             write_file(path, secrets.token_bytes(32))

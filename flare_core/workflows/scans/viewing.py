@@ -14,6 +14,7 @@ from flare_core.ct.keys import key_of
 from flare_core.ct.reading import read_scan
 from flare_core.errors import InputError
 from flare_core.files import write_file
+from flare_core.workflows.roots import check_stored_paths
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.orders import Order
 from flare_core.workflows.scans.preview import Preview, fingerprint
@@ -91,6 +92,7 @@ class CaseScan:
 
 def measured_volume(series: Series, preview: Preview) -> sitk.Image:
     """Decode a series, and make sure that it is the one that the preview's masks were made for."""
+    check_stored_paths(file.path for file in series.files)
     if lost := next((path for path in {file.path for file in series.files} if not Path(path).exists()), None):
         raise InputError(f"The scan's files have moved, or their drive is not connected: {lost}. {ADD_AGAIN}")
     changed = f"The scan's files have changed since it was measured, or cannot be read. {ADD_AGAIN}"
