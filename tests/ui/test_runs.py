@@ -8,7 +8,6 @@ from flare_core.ui import audit_job, jobs
 from flare_core.workflows.adapting import adapt_project
 from flare_core.workflows.auditing import audit_run
 from flare_core.workflows.outcomes import Outcome, chosen
-from flare_core.workflows.reading.refreshing import DEFAULT_SETTINGS
 from flare_core.workspace import Meaning, Workspace
 
 CASES = {
@@ -17,6 +16,8 @@ CASES = {
     "no source": ({"mine": 30}, 2, 5, "No source to compare"),
     "one local case": ({"mine": 1, "partner": 30}, 2, 1, "Label about five"),
 }
+
+DEFAULT_SETTINGS = {"method": "flare", "seed": 0, "device": "auto"}
 
 
 @pytest.fixture(autouse=True)
