@@ -1,6 +1,6 @@
 """Accuracy on the two public sets of CT slices. docs/slices.md says where they come from.
 
-python -m benchmarks.slices FOLDER [--study accuracy|paper|sweep|whole] [--first-seed N] [--encoder NAME]
+python -m benchmarks.slices FOLDER [--study accuracy encoders paper sweep whole] [--first-seed N] [--draws N]
 
 FOLDER holds covid-ct.zip and sars-cov-2-ct.zip. Every method sees the same draws, and no patient is on both sides.
 """
@@ -26,7 +26,7 @@ from flare_core.methods.problem import pose
 from flare_core.methods.registry import find_method
 from flare_core.progress import Progress, Update, silent
 from flare_core.slices.encoder import load_encoder, mixed_precision
-from flare_core.slices.weights import DEFAULT_ENCODER, Weights
+from flare_core.slices.weights import DEFAULT_ENCODER, OFFERED_ENCODERS, Weights
 
 SETS = SMALL, LARGE = "covid-ct", "sars-cov-2-ct"
 SHOTS = (3, 5, 10)
@@ -39,7 +39,7 @@ class Bench:
 
     def __init__(self, folder: Path, encoder: str, seeds: range) -> None:
         self.cohort = read_images({name: folder / f"{name}.zip" for name in SETS}, encoder=encoder)
-        self.seeds, splits = seeds, {}
+        self.folder, self.seeds, splits = folder, seeds, {}
         for name in SETS:
             with zipfile.ZipFile(folder / f"{name}.zip") as archive:
                 (listed,) = (member for member in archive.namelist() if member.endswith("labels.csv"))
@@ -78,7 +78,7 @@ class Bench:
         return np.array(found)
 
     def _last_layer(self) -> Floats:
-        encoder = load_encoder(Weights.find(DEFAULT_ENCODER))
+        encoder = load_encoder(Weights.find(DEFAULT_ENCODER)).folded()
         with torch.inference_mode(), mixed_precision(torch.device("cpu")):
             return torch.cat(
                 [encoder(part) for part in torch.from_numpy(read_squares(self.cohort.images)).split(4)]
@@ -105,6 +105,17 @@ def accuracy(bench: Bench, names: list[str]) -> None:
     show(BASELINE, baseline)
     for name in names:
         show(name, [bench.score(find_method(name), *setting) for setting in settings], baseline)
+
+
+def encoders(bench: Bench, names: list[str]) -> None:
+    """The same settings with the other encoders."""
+    settings = [(bench.cohort.at(target), shots) for target in SETS for shots in SHOTS]
+    baseline = [bench.score(None, *setting) for setting in settings]
+    for encoder in OFFERED_ENCODERS.keys() - {DEFAULT_ENCODER}:
+        other = Bench(bench.folder, encoder, bench.seeds)
+        for name in (names[0], "flare"):
+            cells = [other.score(find_method(name), *setting) for setting in settings]
+            show(f"{name}, {OFFERED_ENCODERS[encoder]}", cells, baseline)
 
 
 def paper(bench: Bench, names: list[str]) -> None:
@@ -139,16 +150,15 @@ def whole(bench: Bench, names: list[str]) -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (accuracy, paper, sweep, whole)}
+    studies = {study.__name__: study for study in (accuracy, encoders, paper, sweep, whole)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--study", nargs="+", choices=studies, default=["accuracy"])
     parser.add_argument("--methods", nargs="+", default=["spreading", "danet", "flare", "lr", "source-only"])
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--draws", type=int, default=10)
     given = parser.parse_args()
-    bench = Bench(given.folder, given.encoder, range(given.first_seed, given.first_seed + given.draws))
+    bench = Bench(given.folder, DEFAULT_ENCODER, range(given.first_seed, given.first_seed + given.draws))
     for study in given.study:
         studies[study](bench, given.methods)
 

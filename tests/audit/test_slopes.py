@@ -53,10 +53,9 @@ def test_a_site_with_no_usable_case_has_no_slopes():
     assert not measure_slopes(Asked(None), np.ones((5, 2)), np.arange(0)).weights.size
 
 
+# The slopes of GNB and KNN are too rough for this, and DANet's answer is the same all along the walk.
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize(
-    "name", [name for name in METHODS if not name.startswith(("gnb", "knn", "danet"))]
-)  # too rough
+@pytest.mark.parametrize("name", [name for name in METHODS if not name.startswith(("gnb", "knn", "danet"))])
 def test_every_methods_pushes_agree_with_walking_from_the_middle_to_the_case(make_cohort, name, classes):
     method = find_method(name)
     if isinstance(method, Flare):
