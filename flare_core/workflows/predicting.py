@@ -1,6 +1,7 @@
 """A saved model on new tables or slices."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -12,6 +13,7 @@ from flare_core.methods.model import Model
 from flare_core.progress import Progress, silent
 from flare_core.slices.weights import encoder_of
 from flare_core.tables import NO_COLUMN, Corrections, Source, read_tables
+from flare_core.tables.classes import match_class
 from flare_core.workflows.images.reading import Listing, shared_cache
 
 
@@ -35,6 +37,10 @@ def new_slices(
     if len(places) > 1:
         raise InputError("Give one folder or ZIP, with the new slices of the model's site.")
     listed = Listing.of(model.card.target, places[0], {})
+    folders = listed.described["label"]
+    patients = folders.mask(folders == "", listed.described["patient"])
+    if not listed.found.labels and not any(match_class(model.card.classes, name) for name in set(folders)):
+        listed = replace(listed, described=listed.described.assign(patient=patients, label=""))  # They are patients.
     return listed.encode(encoder or own, cache_folder or shared_cache(), progress=progress)
 
 

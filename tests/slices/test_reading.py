@@ -47,6 +47,7 @@ def test_a_labels_file_overrules_the_folders_however_it_names_the_files(tmp_path
     [
         (b"file,label\n1.png,covid\n", "could be any of"),
         (b"file,label\na/1.png,covid\na/1.png,normal\n", "listed twice"),
+        (b"file,label\nc/1.png,covid\n", "none of its files"),
         (b"file,label\n9.png,covid\n", "none of its files"),
         (b"file,colour\na/1.png,covid\n", "needs the columns"),
     ],

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -33,7 +33,6 @@ def describe(found: Found, groups: Mapping[str, str]) -> tuple[pd.DataFrame, lis
 def _from_sheet(
     sheet: Sheet, folder: PurePosixPath, paths: Sequence[str], groups: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row may name a file by its path, or by any end of its path that no other file has, with or without ending."""
     file, label, patient = (
         next(iter(names.named(sheet.columns, usual)), None)
         for usual in (FILE_NAMES, names.LABEL_NAMES, names.PATIENT_NAMES)
@@ -46,17 +45,11 @@ def _from_sheet(
     if len(set(labels)) > MAX_CLASSES:
         raise InputError(f"{sheet.name}: column '{label}' has {len(set(labels)):,} values, too many for classes.")
 
-    exact, by_end = {names.tidy(path): path for path in paths}, defaultdict(set)
-    for path in paths:
-        for spelling in (PurePosixPath(path), PurePosixPath(path).with_suffix("")):
-            for depth in range(len(spelling.parts)):
-                by_end[_key("/".join(spelling.parts[depth:]))].add(path)
+    files_meant = _matcher(paths, folder)
     described: dict[str, tuple[str, str]] = {}
     unmatched = []
     for row, cell in enumerate(sheet.text(file)):
-        written = PurePosixPath(cell.replace("\\", "/"))
-        ends = (by_end.get(_key("/".join(written.parts[depth:]))) for depth in range(len(written.parts)))
-        meant = {exact[str(folder / written)]} if str(folder / written) in exact else next(filter(None, ends), set())
+        meant = files_meant(cell)
         if len(meant) > 1:
             raise sheet.fault(row, file, f"'{cell}' could be any of {listing(sorted(meant))}. Write its folder too.")
         unmatched += [cell] * (not meant)
@@ -71,11 +64,32 @@ def _from_sheet(
         "images are not listed": sorted(set(paths) - described.keys()),
     }
     table = pd.DataFrame([described.get(path, ("", "")) for path in paths], paths, ["label", "patient"], dtype=object)
-    return table, [f"{sheet.name}: these {what}: {listing(each)}." for what, each in lists.items() if each]
+    notes = [f"{sheet.name}: these {what}: {listing(each)}." for what, each in lists.items() if each]
+    return table, notes if label else [f"{sheet.name} has no column 'label', so no slice is labelled.", *notes]
 
 
-def _key(path: str) -> str:
-    return names.tidy(path).casefold()
+def _matcher(paths: Sequence[str], folder: PurePosixPath) -> Callable[[str], set[str]]:
+    """A cell may hold a file's path, an end of it, or a longer path that ends with it; with or without the suffix."""
+    exact, whole, by_end = {names.tidy(path): path for path in paths}, defaultdict(set), defaultdict(set)
+    for path in paths:
+        for spelling in (PurePosixPath(path), PurePosixPath(path).with_suffix("")):
+            whole[_ends(spelling)[0]].add(path)
+            for end in _ends(spelling):
+                by_end[end].add(path)
+
+    def files_meant(cell: str) -> set[str]:
+        written = PurePosixPath(cell.replace("\\", "/"))
+        if str(folder / written) in exact:
+            return {exact[str(folder / written)]}
+        ends = _ends(written)
+        return next(filter(None, [*map(by_end.get, ends[:1]), *map(whole.get, ends)]), set())
+
+    return files_meant
+
+
+def _ends(path: PurePosixPath) -> list[str]:
+    parts = [names.tidy(part).casefold() for part in path.parts]
+    return ["/".join(parts[depth:]) for depth in range(len(parts))]
 
 
 def _from_folders(paths: Sequence[str], groups: Mapping[str, str]) -> tuple[pd.DataFrame, list[str]]:
