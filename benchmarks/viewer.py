@@ -78,13 +78,13 @@ window.next = pressed.then(async key => {
 """
 
 
-def write_synthetic(folder: Path) -> None:
-    for seed in range(2):
+def write_synthetic(folder: Path, size: tuple[int, int, int] = SIZE, count: int = 2) -> None:
+    for seed in range(count):
         coarse = chest_phantom(seed, involvement=0.4, spacing_mm=(2, 2, 2)).image
-        spacing_mm = np.divide(FIELD_MM[::-1], SIZE).tolist()
+        spacing_mm = np.divide(FIELD_MM[::-1], size).tolist()
         fine = sitk.Resample(
             coarse,
-            SIZE,
+            size,
             sitk.Transform(),
             sitk.sitkLinear,
             coarse.GetOrigin(),
