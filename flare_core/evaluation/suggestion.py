@@ -17,7 +17,7 @@ from flare_core.methods.problem import Problem, count_values, pose
 from flare_core.methods.scaling import by_rank
 from flare_core.tables.details import wrongly_segmented
 
-AXES = 24
+AXES, SPARE_AXES, ITERATIONS = 24, 10, 5
 MOST_LANDMARKS = 400
 SHORTLIST_SHARE = 0.3
 """The part of the cases, those that best cover the site, among which the partners' opinion may choose."""
@@ -58,8 +58,6 @@ class Suggester:
     @classmethod
     def prepare(cls, cohort: Cohort, target: str, *, seed: int = 0) -> Self:
         """Do the work that does not depend on my site's labels."""
-        from sklearn.utils.extmath import randomized_svd  # It would slow the start of every page.
-
         if seed < 0:
             raise InputError(f"The seed cannot be negative, as {seed} is.")
         mine = cohort.at(target)
@@ -73,9 +71,8 @@ class Suggester:
         rows = np.flatnonzero(problem.mine)[order]
         features = problem.features[rows] - problem.features[rows].mean(axis=0)
         with _one_thread():
-            axes, lengths, _ = randomized_svd(features, AXES, random_state=0)
+            places = _standardised(principal_components(features, AXES))
             opinion = partner_opinion(problem)[order]
-        places = _standardised((axes * lengths).astype(float))
         distances = cdist(places, places[:MOST_LANDMARKS]).astype(np.float32)
         return cls(rows, patients, places, distances, opinion, seed)
 
@@ -136,6 +133,19 @@ def suggest(cohort: Cohort, *, target: str, count: int = 5, seed: int = 0) -> li
     nothing = np.zeros(len(cohort), dtype=bool)
     suggester = Suggester.prepare(cohort, target, seed=seed)
     return cohort.case_ids[suggester.next(cohort.labels, count=count, closed=nothing, pending=nothing)].tolist()
+
+
+def principal_components(centred: Floats, count: int) -> Floats:
+    """Return (cases, count) scores by subspace iteration (Halko et al. 2011), each axis with its far end positive.
+
+    Importing scikit-learn's would take longer than all the rest of preparing.
+    """
+    basis = np.random.default_rng(0).standard_normal((centred.shape[1], count + SPARE_AXES), np.float32)
+    for _ in range(ITERATIONS):
+        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    scores = (centred @ basis).astype(float)
+    scores = scores @ np.linalg.eigh(scores.T @ scores).eigenvectors[:, : -count - 1 : -1]
+    return scores * np.copysign(1, scores.max(axis=0) + scores.min(axis=0))
 
 
 def _pose_unlabelled(cohort: Cohort, target: str, measured: int) -> Problem:

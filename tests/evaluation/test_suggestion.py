@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from flare_core import InputError, read_table, suggest
 from flare_core.cohort import UNLABELLED
-from flare_core.evaluation.suggestion import MOST_PLANNED, Suggester
+from flare_core.evaluation.suggestion import MOST_PLANNED, Suggester, principal_components
 from flare_core.tables.details import Detail
 
 
@@ -164,3 +164,13 @@ def test_bad_input_is_named(make_cohort, options, message):
 def test_pytorch_is_not_loaded():
     code = "import sys, flare_core; flare_core.suggest; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("shape", [(300, 120), (5, 60), (60, 3), (1, 1)])
+def test_the_leading_components_are_those_of_a_full_decomposition(shape):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(shape[0], 8)) @ random.normal(size=(8, shape[1])) + 0.1 * random.normal(size=shape)
+    values -= values.mean(axis=0)
+    axes, lengths, _ = np.linalg.svd(values, full_matrices=False)
+    found = principal_components(values.astype(np.float32), 4)
+    assert np.abs(found) == pytest.approx(np.abs(axes * lengths)[:, :4], abs=1e-3)
