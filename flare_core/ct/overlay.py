@@ -29,7 +29,7 @@ def overlay(scan: Segmented) -> bytes:
         index = int((10 * (lesions > 0).sum(others) + (lungs > 0).sum(others)).argmax())
         plane = np.s_[::-1, index] if axis else np.s_[index, :]  # head up
         picture.paste(
-            ImageOps.pad(_tinted(hu[plane], lungs[plane], lesions[plane]), (PANEL_PX, PANEL_PX)), (axis * PANEL_PX, 0)
+            ImageOps.pad(tinted(hu[plane], lungs[plane], lesions[plane]), (PANEL_PX, PANEL_PX)), (axis * PANEL_PX, 0)
         )
         ImageDraw.Draw(picture).text((axis * PANEL_PX + 4, 4), "R", fill="white", stroke_width=2, stroke_fill="black")
     file = io.BytesIO()
@@ -37,7 +37,8 @@ def overlay(scan: Segmented) -> bytes:
     return file.getvalue()
 
 
-def _tinted(hu: NDArray[np.int16], lungs: Labels, lesions: Labels) -> Image.Image:
+def tinted(hu: NDArray[np.int16], lungs: Labels, lesions: Labels) -> Image.Image:
+    """Return a slice in the lung window, with its masks as `LEGEND` says."""
     grey = 255 * ((hu - LEVEL_HU) / WINDOW_HU + 0.5).clip(0, 1)
     colours = np.repeat(grey[..., None], 3, axis=-1)
     for kind, tint in TINTS.items():

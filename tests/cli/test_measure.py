@@ -53,7 +53,7 @@ def test_a_damaged_scan_is_refused_by_name_and_the_rest_are_written(flare, cases
 
 def test_measuring_again_keeps_ids_and_the_labels_that_were_typed_in(flare, cases, flare_home):
     assert flare(f"measure export/{cases[0].patient_id} --site North --out out.csv") == 0
-    (kept,) = (flare_home / "measured").iterdir()
+    (kept,) = (flare_home / "measured" / "previews").iterdir()
     first, written = pd.read_csv("out.csv"), kept.stat().st_mtime_ns
     first.assign(label="severe").to_csv("out.csv", index=False)
     shutil.make_archive("moved", "zip", "export")

@@ -9,6 +9,7 @@ import pytest
 
 from flare_core.cli import main
 from flare_core.ct.phantoms.export import write_phantom_export
+from flare_core.workflows.scans import pipeline
 from tests.pacs.reading_back import complaints, summary_of
 
 COARSE_MM = (8, 5, 5)
@@ -63,6 +64,7 @@ def test_from_the_partners_scans_to_results_in_the_local_pacs(at, orthanc, tmp_p
     assert not local("measure ct --site Local --outcomes outcomes.csv --key-out key.csv --out features.csv")
     assert not local("adapt partner.flaresite features.csv --target Local --no-score --out predictions.csv")
     capsys.readouterr()  # `flare measure` has listed the patients who lack an outcome.
+    monkeypatch.delattr(pipeline, "measure_scan")  # No scan is measured twice.
     for line, said in (("", "4 sent."), ("", "4 already there."), (" --out files", "4 saved.")):
         assert not local(f"pacs send ct --predictions predictions.csv{line}")
         assert said in (printed := capsys.readouterr()).out

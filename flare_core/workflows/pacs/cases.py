@@ -1,14 +1,10 @@
 """From a measured scan and its row of predictions to its DICOM results. Here it is decided what may go out."""
 
-import gzip
-import io
-import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import SimpleITK as sitk
 
 from flare_core.ct.inventory import Series
@@ -19,7 +15,8 @@ from flare_core.exchange.dicom.segments import segment_numbers
 from flare_core.exchange.dicom.source import Source
 from flare_core.methods.referral import WRONG_MASKS
 from flare_core.tables.details import INVOLVEMENT, Detail
-from flare_core.workflows.scans.preview import HALF_UP, LESION_SHIFT, Preview
+from flare_core.workflows.roots import check_stored_paths
+from flare_core.workflows.scans.preview import Preview
 from flare_core.workflows.scans.store import Store
 from flare_core.workflows.scans.viewing import GONE, measured_volume
 
@@ -43,6 +40,7 @@ class Calls:
 
 def results_of(case_id: str, series: Series, store: Store, key: str, calls: Calls, *, wrong: bool = False) -> Results:
     """Return the results of the measurement `key`. `wrong` says that a reader has rejected its masks."""
+    check_stored_paths(file.path for file in series.files)
     source, found, row = Source.read(series), store.get(key), calls.rows.get(case_id)
     if found is None:
         raise InputError(GONE)
@@ -80,14 +78,5 @@ def _segments(series: Series, preview: Preview | None) -> sitk.Image:
     """Place the masks that the viewer shows in patient space."""
     if preview is None:
         raise InputError(GONE)
-    image, body = measured_volume(series, preview), io.BytesIO(gzip.decompress(preview.body))
-    axes = json.loads(body.read(int.from_bytes(body.read(4), "little")))["axes"]
-    body.seek(2 * axes[1]["size"] * axes[2]["size"], io.SEEK_CUR)
-    labels = np.frombuffer(body.read(), np.uint8).reshape([axis["mask"]["size"] for axis in axes])
-    lesions, lungs = np.divmod(labels, 1 << LESION_SHIFT)
-    segments = sitk.GetImageFromArray(segment_numbers(lungs, lesions))
-    first, step = (np.array([axis["mask"][name] for axis in axes[::-1]]) for name in ("first", "step"))
-    segments.SetOrigin(image.TransformContinuousIndexToPhysicalPoint(first - (HALF_UP - 0.5) * step))
-    segments.SetSpacing(step * image.GetSpacing())
-    segments.SetDirection(image.GetDirection())
-    return segments
+    masks = preview.masks()
+    return masks.placed(segment_numbers(masks.lungs, masks.lesions), measured_volume(series, preview))

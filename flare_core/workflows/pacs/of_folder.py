@@ -1,7 +1,6 @@
 """The results of the scans in some folders, with the predictions of a CSV file."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,29 +8,25 @@ import pandas as pd
 
 from flare_core.ct.inventory import Refusal
 from flare_core.errors import InputError, listing
-from flare_core.progress import Progress, silent, stage
+from flare_core.progress import Progress, silent
 from flare_core.tables.export import unguard
 from flare_core.workflows.pacs.cases import Calls, Cases, results_of
-from flare_core.workflows.scans.batch import run_batch
 from flare_core.workflows.scans.measuring import measure
-from flare_core.workspace import Workspace
 
 COLUMNS = ("case_id", "prediction", "probability", "needs_reader", "involvement_percent")
 
 
 def folder_cases(
     paths: Sequence[Path], calls: Calls, *, prefer: str = "", device: str = "auto", progress: Progress = silent
-) -> tuple[Cases, list[Refusal]]:
-    """Return the cases, and the refused scans. `flare measure` keeps no masks, so they are drawn once more."""
-    found = measure(paths, site="any", prefer=prefer, device=device, progress=stage(progress, 0, 0.2))
+) -> tuple[Cases, Sequence[Refusal]]:
+    """Return the cases, and the refused scans. What `flare measure` has measured is not measured again."""
+    found = measure(paths, site="any", prefer=prefer, device=device, progress=progress)
     if calls.rows and found.orders and not any(order.case_id in calls.rows for order in found.orders):
         raise InputError(f"None of the predictions is for a scan in {listing(paths)}.")
-    store = replace(found.store, previews=Workspace().folder / "previews")
-    refused = [*found.refused, *run_batch(found.orders, store, device=device, progress=stage(progress, 0.2, 1))]
     return {
-        order.case_id: partial(results_of, order.case_id, order.series, store, order.key, calls)
+        order.case_id: partial(results_of, order.case_id, order.series, found.store, order.key, calls)
         for order in found.orders
-    }, refused
+    }, found.refused
 
 
 def read_calls(path: Path, positive: str | None = None) -> Calls:

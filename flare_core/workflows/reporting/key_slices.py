@@ -1,19 +1,16 @@
 """A measured scan's most involved slices, at its own resolution, with its masks."""
 
-import gzip
 import io
-import json
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from flare_core.ct.overlay import LEGEND, _tinted
-from flare_core.ct.scan import Labels
+from flare_core.ct.overlay import LEGEND, tinted
 from flare_core.errors import InputError
-from flare_core.workflows.scans.preview import LESION_SHIFT, Preview
 from flare_core.workflows.scans.viewing import CaseScan
 
 THIRDS = ("Lower", "Middle", "Upper")
@@ -38,16 +35,15 @@ def key_slices(scan: CaseScan) -> KeySlices:
         if kept := scan.intake.store.get(key):
             return KeySlices([("Most involved axial and coronal slices", kept.overlay)], f"{LEGEND} {SMALL}")
         raise
-    hu, (axes, labels) = sitk.GetArrayViewFromImage(image), _masks(scan.preview(key))
+    hu, masks = sitk.GetArrayViewFromImage(image), scan.preview(key).masks()
+    axes = masks.axes
     spans = [_lung_span(axis, MARGIN_MM) for axis in axes]
 
     def picture(across: int, index: int) -> bytes:
         grid = [np.array([index]) if axis == across else span for axis, span in enumerate(spans)]
         grid[0] = grid[0][::-1]  # head up
-        in_masks = (np.array(axis["mask"]["at"])[places] for axis, places in zip(axes, grid, strict=True))
-        plane, marks = hu[np.ix_(*grid)].squeeze(across), labels[np.ix_(*in_masks)].squeeze(across)
-        tinted = _tinted(plane, *np.divmod(marks, 1 << LESION_SHIFT)[::-1])
-        return _jpeg(tinted, axes[1 - across]["spacingMm"] / axes[2]["spacingMm"])
+        planes = (each.squeeze(across) for each in (hu[np.ix_(*grid)], *masks.at(grid)))
+        return _jpeg(tinted(*planes), axes[1 - across]["spacingMm"] / axes[2]["spacingMm"])
 
     thirds = zip(THIRDS, np.array_split(_lung_span(axes[0], 0), len(THIRDS)), strict=True)
     axial = [(f"{name} third", picture(0, _worst(axes[0], places))) for name, places in thirds if len(places)]
@@ -55,20 +51,12 @@ def key_slices(scan: CaseScan) -> KeySlices:
     return KeySlices([*axial[::-1], coronal], f"Each is the slice with most opacity. {LEGEND}")
 
 
-def _masks(preview: Preview) -> tuple[list[dict[str, Any]], Labels]:
-    """Return a preview's axes and labels. The labels end in a blank plane on each axis, for the index -1."""
-    body = gzip.decompress(preview.body)
-    axes = json.loads(body[4 : 4 + int.from_bytes(body[:4], "little")])["axes"]
-    shape = [axis["mask"]["size"] for axis in axes]
-    return axes, np.pad(np.frombuffer(body[-int(np.prod(shape)) :], np.uint8).reshape(shape), (0, 1))
-
-
-def _lung_span(axis: dict[str, Any], margin_mm: float) -> Any:
+def _lung_span(axis: dict[str, Any], margin_mm: float) -> NDArray[np.intp]:
     with_lung, margin = np.flatnonzero(axis["lung"]), round(margin_mm / axis["spacingMm"])
     return np.arange(max(with_lung[0] - margin, 0), min(with_lung[-1] + margin + 1, axis["size"]))
 
 
-def _worst(axis: dict[str, Any], places: Any) -> int:
+def _worst(axis: dict[str, Any], places: NDArray[np.intp]) -> int:
     return int(max(places, key=lambda place: (axis["lesion"][place], axis["lung"][place])))
 
 

@@ -16,6 +16,7 @@ from flare_core.tables import NO_COLUMN, read_table, to_csv
 from flare_core.tables.names import tidy
 from flare_core.tables.radiomics import radiomics_caveats, radiomics_settings
 from flare_core.workflows.parallel import check_cluster
+from flare_core.workflows.roots import check_stored_paths
 from flare_core.workflows.scans.batch import run_batch
 from flare_core.workflows.scans.orders import Match, Order, Region, identities, place_orders
 from flare_core.workflows.scans.pseudonyms import case_id, patient_pseudonyms
@@ -90,12 +91,12 @@ def measure(
     if not orders and not refused:
         raise InputError(f"There is no DICOM, NIfTI or NRRD scan in {listing(paths)}.")
     folder = Path(masks_out).absolute() if masks_out else None
-    store = Store(Workspace().folder / "measured")
+    kept = Workspace().folder / "measured"
     return measure_orders(
         orders,
         refused,
         site,
-        store,
+        Store(kept, kept / "previews"),
         masks_out=folder,
         device=device,
         cluster=cluster,
@@ -118,6 +119,8 @@ def measure_orders(
     """Run a batch, and gather its table."""
     if not tidy(site):
         raise InputError("Give the site a name.")
+    files = (file for order in orders for file in (*order.series.files, *(mask.file for mask in order.masks)))
+    check_stored_paths(file.path for file in files)  # The search may be a restored backup's, or older than the roots.
     if device != "auto" and not cluster:  # Asked here, so that a wrong device does not refuse every scan.
         from flare_core.device import choose_device
 

@@ -3,19 +3,45 @@
 import gzip
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import NDArray
 
 from flare_core.ct.boxes import bounding_box
-from flare_core.ct.scan import Segmented
+from flare_core.ct.scan import Labels, Segmented
 from flare_core.packing import Format
 
 PREVIEW_FILE = Format("FLARE preview", version=1)
 HALF_UP = 0.5 + 1e-6  # A 3 mm slice lies just between two of the masks': rounding errors must not choose.
 LESION_SHIFT = 2  # A label holds a `Lung` in its two lowest bits, and a `Lesion` above them.
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """A preview's masks, on a grid of their own. `axes` are those of its header, and tie that grid to the scan's."""
+
+    axes: list[dict[str, Any]]
+    lungs: Labels
+    lesions: Labels
+
+    def at(self, grid: Sequence[NDArray[np.intp]]) -> tuple[Labels, Labels]:
+        """Return the lungs and the lesions at some of the scan's slices, rows and columns."""
+        nearest = np.ix_(*(np.array(axis["mask"]["at"])[places] for axis, places in zip(self.axes, grid, strict=True)))
+        lungs, lesions = (np.pad(mask, (0, 1))[nearest] for mask in (self.lungs, self.lesions))  # -1 lies outside.
+        return lungs, lesions
+
+    def placed(self, labels: Labels, scan: sitk.Image) -> sitk.Image:
+        """Return labels of the masks' grid as an image in the scan's patient space."""
+        image = sitk.GetImageFromArray(labels)
+        first, step = (np.array([axis["mask"][name] for axis in self.axes[::-1]]) for name in ("first", "step"))
+        image.SetOrigin(scan.TransformContinuousIndexToPhysicalPoint(first - (HALF_UP - 0.5) * step))
+        image.SetSpacing(step * scan.GetSpacing())
+        image.SetDirection(scan.GetDirection())
+        return image
 
 
 @dataclass(frozen=True)
@@ -67,6 +93,14 @@ class Preview:
             (lungs | lesions << LESION_SHIFT).tobytes(),
         )
         return cls(gzip.compress(b"".join(parts), compresslevel=3, mtime=0), fingerprint(image))
+
+    def masks(self) -> Masks:
+        """Read the masks back."""
+        body = gzip.decompress(self.body)
+        axes = json.loads(body[4 : 4 + int.from_bytes(body[:4], "little")])["axes"]
+        shape = [axis["mask"]["size"] for axis in axes]
+        lesions, lungs = np.divmod(np.frombuffer(body[-np.prod(shape) :], np.uint8).reshape(shape), 1 << LESION_SHIFT)
+        return Masks(axes, lungs, lesions)
 
     def pack(self) -> bytes:
         """Return the content of its file."""
