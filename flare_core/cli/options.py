@@ -14,6 +14,7 @@ from flare_core.errors import InputError
 if TYPE_CHECKING:
     from flare_core.cohort import Cohort
 
+Command = Callable[..., None]
 Reader = Callable[[list[Path]], "Cohort"]
 Target = Annotated[str, Option(metavar="SITE", help="My site. Every other is a source.")]
 Tables = Annotated[
@@ -87,18 +88,28 @@ def are_images(paths: list[Path]) -> bool:
     return kinds.pop()
 
 
-def reading_tables(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading labelled tables. It gets them as a `Reader`, its first argument."""
-    own, shared = (list(signature(function).parameters.values())[1:] for function in (command, _read))
+def sharing_options(helper: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Return a decorator that gives a command the keyword-only parameters of `helper` as options.
 
-    @wraps(command)
-    def with_reader(**given: Any) -> None:
-        command(partial(_read, **{option.name: given.pop(option.name) for option in shared}), **given)
+    The command's first argument is then `helper`, with those filled in.
+    """
+    shared = [each for each in signature(helper).parameters.values() if each.kind is Parameter.KEYWORD_ONLY]
 
-    parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in (*own, *shared)]
-    with_reader.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    with_reader.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_reader
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_helper(**given: Any) -> None:
+            command(partial(helper, **{option.name: given.pop(option.name) for option in shared}), **given)
+
+        _, *own = signature(command).parameters.values()
+        parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in (*own, *shared)]
+        with_helper.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        with_helper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_helper
+
+    return decorate
+
+
+reading_tables = sharing_options(_read)
 
 
 def in_options(message: str) -> str:

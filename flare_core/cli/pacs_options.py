@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, wraps
-from inspect import Signature, signature
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, prompt
 
+from flare_core.cli.options import sharing_options
 from flare_core.errors import InputError
 from flare_core.exchange.pacs.settings import Pacs, choose_pacs, configured
 
@@ -16,6 +15,7 @@ Reach = Callable[[], Pacs]
 
 
 def _reach(
+    *,
     url: Annotated[str, Option(metavar="ADDRESS", help="The DICOMweb address, or else FLARE_PACS_URL.")] = "",
     user: Annotated[str, Option(metavar="NAME", help="Or else FLARE_PACS_USER. A missing password is asked for.")] = "",
     ca_file: Annotated[str, Option(metavar="PEM", help="The certificates to trust, or else FLARE_PACS_CA_FILE.")] = "",
@@ -32,14 +32,4 @@ def _reach(
     return pacs
 
 
-def reaching_pacs(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options. It gets them as a `Reach`, its first argument."""
-    shared, (_, *own) = signature(_reach).parameters, signature(command).parameters.values()
-
-    @wraps(command)
-    def with_reach(**given: Any) -> None:
-        command(partial(_reach, **{name: given.pop(name) for name in shared}), **given)
-
-    with_reach.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    with_reach.__annotations__ = command.__annotations__ | _reach.__annotations__
-    return with_reach
+reaching_pacs = sharing_options(_reach)

@@ -1,23 +1,16 @@
 """Whether others can reach this server. It is judged from its sockets, which tell the truth however it was started."""
 
 from contextlib import suppress
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import psutil  # type: ignore[import-untyped]
 import streamlit as st
 from starlette.requests import HTTPConnection
 
+from flare_core.exchange.pacs.settings import is_loopback
 from flare_core.workflows.roots import shared_server
 
 PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-")
-
-
-def is_loopback(host: str | None) -> bool:
-    """Tell whether a name or an address can only mean this computer."""
-    with suppress(ValueError):
-        return ip_address((host or "").removeprefix("::ffff:")).is_loopback
-    return host == "localhost"
 
 
 def listening_at() -> list[tuple[str, int]]:

@@ -3,10 +3,10 @@
 import math
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from flare_core.errors import InputError
 
@@ -40,9 +40,10 @@ class Pacs:
     def __post_init__(self) -> None:
         if "@" in self.url:
             raise InputError("Leave the user name and password out of the PACS address, and give them separately.")
-        if not ADDRESS.fullmatch(self.url):
+        if not (address := ADDRESS.fullmatch(self.url)):
             raise InputError(f"Give the DICOMweb address of the PACS, such as {EXAMPLE}.")
-        if self.url.lower().startswith("http:") and not self.allow_http and not _is_this_computer(self.url):
+        is_plain = self.url.lower().startswith("http:")
+        if is_plain and not self.allow_http and not is_loopback(address[1].strip("[]").lower()):
             raise InputError(
                 "With http://, patient data and passwords would cross the network unencrypted. "
                 "Use https://, or allow unencrypted connections if you trust the network."
@@ -98,9 +99,8 @@ def choose_pacs(
     )
 
 
-def _is_this_computer(url: str) -> bool:
-    try:
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
+def is_loopback(host: str | None) -> bool:
+    """Tell whether a name or an address can only mean this computer."""
+    with suppress(ValueError):
+        return ip_address((host or "").removeprefix("::ffff:")).is_loopback
+    return host == "localhost"
