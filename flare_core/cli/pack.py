@@ -1,5 +1,6 @@
 """`flare pack`: a table as a site package."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,8 @@ def pack(
     from flare_core.tables.package_joining import renamed
 
     cohort = read(tables)
+    if options.are_images(tables):  # Each is called after its folder, whose name may be a patient's.
+        cohort = replace(cohort, unnamed_sites=frozenset(cohort.site_names))
     cohort = cohort if site is None else cohort.take(cohort.at(site))
     if tidy(name):
         if len(cohort.site_names) > 1:

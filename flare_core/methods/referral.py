@@ -1,5 +1,7 @@
 """Which predictions need a reader, and why."""
 
+from hashlib import sha256
+
 import numpy as np
 
 from flare_core.cohort import Cohort, Floats, Mask, Texts
@@ -11,9 +13,13 @@ NEW_SCANNER = "From a scanner or kernel that is new at my site"
 
 
 def scanners(cases: Cohort) -> Texts:
-    """Return each case's scanner and kernel in one text; "" where neither is known."""
+    """Return a hash of each case's scanner and kernel; "" where neither is known.
+
+    Models keep these, and may leave the hospital. The tags themselves are free text, in which anything can stand.
+    """
     both = zip(cases.detail(Detail.SCANNER), cases.detail(Detail.KERNEL), strict=True)
-    return np.array([f"{scanner} {kernel}".strip() for scanner, kernel in both], dtype=object)
+    texts = (f"{scanner} {kernel}".strip().encode(errors="replace") for scanner, kernel in both)
+    return np.array([sha256(text).hexdigest()[:16] if text else "" for text in texts], dtype=object)
 
 
 def uncertain(probabilities: Floats, thresholds: Floats) -> Mask:

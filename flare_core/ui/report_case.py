@@ -13,6 +13,7 @@ from flare_core.evaluation.summary import probability_meaning
 from flare_core.exchange.report import Block, Gallery, Picture, Points, Table, Words, to_html
 from flare_core.methods.catalogue import METHODS
 from flare_core.tables.details import ACQUISITION, Detail, wrongly_segmented
+from flare_core.tables.provenance import of_slices
 from flare_core.ui.opinion import called, measurement, prediction_of
 from flare_core.ui.reason_words import reason_lines, summary
 from flare_core.ui.report_site import CT_LIMITS, STALE
@@ -111,6 +112,8 @@ def _volumes(case: Cohort, graded: str) -> list[Block]:
 
 
 def _reasons(view: RunView, case: Cohort, prediction: object) -> list[Block]:
+    if of_slices(case):  # Its heat map is its reason: an encoder's features mean nothing to a reader.
+        return []
     card, row = card_in_force(view), _row_in(view, case)
     explainer = load_explainer(view.project, view.run.id, view.outcome, view.outcome.cases(view.snapshot))
     if prediction not in card.classes or row not in explainer.slopes.rows:

@@ -22,6 +22,8 @@ from flare_core.workflows.reporting.flow import Flow
 from flare_core.workflows.reporting.subgroups import subgroups
 from flare_core.workflows.scans.intake import Intake
 
+UNSCORED = "Scoring also excludes a case that is at another site too, or cannot be held out from training."
+
 
 def flow_of_cases(view: RunView, card: Card) -> list[Block]:
     """Count my site's cases by what became of them."""
@@ -39,7 +41,8 @@ def flow_of_cases(view: RunView, card: Card) -> list[Block]:
         "Scored against a known label, of the deferred and the predicted": len(trial.rows),
     }
     rows = [(step, f"{count:,}", f"{count / flow.imported:.0%}") for step, count in counts.items()]
-    return [Table(rows, ("My site", "Cases", "Of the imported")), Words(basis_of_scores(view, card), "small")]
+    basis = f"{basis_of_scores(view, card)} {UNSCORED * bool(trial.excluded)}"
+    return [Table(rows, ("My site", "Cases", "Of the imported")), Words(basis, "small")]
 
 
 def accuracy(view: RunView, card: Card) -> list[Block]:

@@ -20,6 +20,13 @@ def test_a_package_is_shown_saved_and_adapted_from(flare, capsys, make_cohort, w
     assert (pd.read_csv("out.csv")["prediction"] == mine.label_names).mean() > 0.8
 
 
+def test_the_name_of_a_folder_of_slices_stays_behind(flare, write_slices, tiny_encoder):
+    write_slices(Path("Zzyzx"), 4)
+    assert flare(f"pack Zzyzx --encoder {tiny_encoder} --out north.flaresite") == 0
+    assert b"Zzyzx" not in Path("north.flaresite").read_bytes()
+    assert read_table("north.flaresite").site_names == ("north",)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -11,7 +11,6 @@ from html import unescape
 
 import numpy as np
 import pandas as pd
-import pydicom
 import pytest
 from PIL import Image
 
@@ -34,6 +33,8 @@ from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.jobs import measure_site, search_site
 from flare_core.workflows.sharing import pack_site
 from flare_core.workspace import Workspace
+from tests.ui.planted import DAY, NAME, NUMBER, PLANTED, UID, planted_scans
+from tests.workflows.in_process import measuring_here
 from tests.workflows.marked_scans import add_scans, marked_phantom, write_series
 
 
@@ -43,6 +44,12 @@ def quick_maps(monkeypatch):
     monkeypatch.setattr(embeddings, "project", lambda points, _, seed: projections.project(points, "PCA", seed))
     monkeypatch.setattr(projections, "warm_up", lambda: None)
     monkeypatch.setattr(auditing, "warm_up", auditing.warm_up.__wrapped__)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_pool():
+    with measuring_here():
+        yield
 
 
 def trained(project, site, *, audit=True):
@@ -100,6 +107,7 @@ def test_the_site_report_counts_every_case_once_and_scores_each_scanner(make_coh
         )
     assert "mine (my site)|not stated|60|mild: 5, severe: 5, hidden: 50|" in words
     assert "severe from a probability of 0.30, set by hand" in words
+    assert "Scoring also excludes" in words
     assert words.count("On this map") == 6
     assert len(pictures(report)) == 10
     assert "stale" not in words
@@ -158,7 +166,9 @@ def test_a_slice_images_report_shows_it_and_its_heat_map(make_cohort):
     store.pictures.mkdir(parents=True)
     store.keep("case 0", Image.new("L", (8, 8)))
     project.runs.add_artefact(view.run.id, heat_name("case 0"), heat := png(Image.new("RGB", (8, 8), "red")))
-    assert pictures(case_report(project, view.snapshot, view, 0)) == [store.picture("case 0").read_bytes(), heat]
+    report = case_report(project, view.snapshot, view, 0)
+    assert pictures(report) == [store.picture("case 0").read_bytes(), heat]
+    assert "Reasons" not in text(report)
 
 
 def test_the_results_page_has_the_audit_drawn_for_the_report(project, open_page, find, monkeypatch):
@@ -172,28 +182,6 @@ def test_the_results_page_has_the_audit_drawn_for_the_report(project, open_page,
     assert "Save the site report" in [button.proto.label for button in app.run().get("download_button")]
 
 
-NAME, NUMBER, DAY, UID = "Zzyzx", "7391846", "19731129", "1.2.826.0.1.999"
-PLANTED = re.compile(rf"{NAME}|{NUMBER}|7\.39184|1973.?11.?29|1\.973e|{re.escape(UID)}".encode(), re.IGNORECASE)
-NAMED_TAGS = (
-    *("PatientName", "OtherPatientNames", "ReferringPhysicianName", "OperatorsName", "InstitutionName", "StudyID"),
-    *("StationName", "StudyDescription", "SeriesDescription", "ProtocolName", "ImageComments", "PatientAddress"),
-)
-
-
-def planted_scans(source, folder):
-    for number, case in enumerate(sorted(source.iterdir())):
-        own = folder / f"{NAME} {NUMBER}{number}"
-        own.mkdir(parents=True)
-        for file in case.rglob("*.dcm"):
-            one = pydicom.dcmread(file)
-            one.update(dict.fromkeys(NAMED_TAGS, f"{NAME}^Quill"))
-            one.update(dict.fromkeys(["PatientID", "AccessionNumber", "DeviceSerialNumber"], f"{NUMBER}{number}"))
-            one.update(dict.fromkeys(["PatientBirthDate", "StudyDate", "SeriesDate"], DAY))
-            one.StudyInstanceUID = f"{UID}.{number}"
-            one.save_as(own / f"{NAME}-{file.name}")
-    (folder / f"{NAME} broken.nii").write_bytes(NAME.encode())
-
-
 def assert_clean(*files):
     for content in files:
         for part in (re.sub(rb'base64,[^"]+', b"", content), *pictures(content)):
@@ -205,7 +193,6 @@ def assert_clean(*files):
 
 
 def test_identifiers_in_scans_file_names_and_notes_never_leave(phantom_export, tmp_path, caplog, capfd):
-
     caplog.set_level(logging.INFO)
     planted_scans(phantom_export[0], tmp_path / NAME)
     project = Workspace().create("Trial")
