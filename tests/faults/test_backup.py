@@ -17,11 +17,15 @@ from typer.testing import CliRunner
 from flare_core.cli import cli
 from flare_core.ct.reading import read_scan
 from flare_core.errors import InputError
+from flare_core.progress import silent
 from flare_core.workflows.backup import layout, restoring
 from flare_core.workflows.backup.restoring import read_backup, restore
 from flare_core.workflows.backup.saving import back_up, write_backup
+from flare_core.workflows.images.store import Record, SliceStore
+from flare_core.workflows.pacs.of_project import project_cases
 from flare_core.workflows.removing.cases import remove_case
 from flare_core.workflows.scans.intake import Intake
+from flare_core.workflows.scans.jobs import measure_site
 from flare_core.workflows.scans.viewing import CaseScan
 from flare_core.workspace import Workspace
 from tests.faults.scans import SITE, add, case_of, uploads_of
@@ -66,6 +70,34 @@ def test_a_project_comes_back_whole_on_another_computer(project, export, flare_h
     assert read_scan(found.series).image.GetDepth() == len(found.series.files)
     pseudonyms = restored.cohort().patients.tolist()
     assert add(restored, folder).project.cohort().patients.tolist() == pseudonyms
+
+
+def test_a_backup_lacks_the_secret_without_scans_and_never_has_packed_results(project, export):
+    def members():
+        write_backup(project, file := io.BytesIO())
+        return {Path(name).name for name in zipfile.ZipFile(file).namelist()}
+
+    project.pseudonyms_key.write_bytes(b"the secret of other projects")
+    SliceStore(project, "Partner").write(Record(site="Partner"))
+    assert members() & {"slices.json", "pseudonyms.key"} == {"slices.json"}
+    shutil.rmtree(project.scans_folder)
+    (outbox := add(project, export[0]).outbox).mkdir()
+    (outbox / "results.zip").touch()
+    assert members() & {"results.zip", "pseudonyms.key"} == {"pseudonyms.key"}
+
+
+def test_a_restored_project_reads_no_scan_outside_a_shared_servers_roots(project, export, tmp_path, monkeypatch):
+    add(project, export[0])
+    back_up(project, tmp_path / "study.flarebackup")
+    monkeypatch.setenv("FLARE_SHARED", "1")
+    restored = restore(tmp_path / "study.flarebackup")
+    with pytest.raises(InputError, match="outside the folders"):
+        measure_site(restored, {"site": SITE}, silent)
+    for results in project_cases(restored, SITE).values():
+        with pytest.raises(InputError, match="outside the folders"):
+            results()
+    monkeypatch.setenv("FLARE_ROOTS", str(export[0]))
+    measure_site(restored, {"site": SITE}, silent)
 
 
 def test_the_commands_warn_of_patient_data_and_replace_no_project(project, tmp_path):
@@ -153,6 +185,7 @@ SPOILT = {
     "a file as a folder": with_file("comparison.flarecompare/escaped"),
     "a store of its own": with_file("Project.sqlite-wal"),
     "a broken record": with_file("scans/a/record.json"),
+    "a broken record of slices": with_file("scans/a/slices.json"),
     "SQL for a name": with_table("runs", columns=["id) VALUES (1); CREATE TRIGGER escaped"]),
     "rows of no site": with_table("sites", rows=[]),
     "no project row": with_table("project", rows=[]),

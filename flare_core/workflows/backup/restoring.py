@@ -17,6 +17,7 @@ from flare_core.progress import Progress, Update, silent
 from flare_core.workflows.backup import layout
 from flare_core.workflows.backup.layout import FILES, MANIFEST, MANIFEST_NAME, STORE_FILES, Manifest
 from flare_core.workflows.backup.relocating import relocated
+from flare_core.workflows.images.store import SliceStore
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project, Workspace, rows
 
@@ -104,6 +105,7 @@ def _try_out(project: Project) -> None:
     """Read what every page reads, so that a project that cannot be opened never appears."""
     try:
         project.classes(), project.my_site(), project.runs.all(), project.history(), Intake.all(project)
+        SliceStore.all(project)
         if project.sites():
             project.snapshot()
     except InputError as error:

@@ -12,6 +12,7 @@ from flare_core.errors import InputError
 from flare_core.files import DRAFT_SUFFIX, writing
 from flare_core.progress import Progress, Update, silent
 from flare_core.workflows.backup.layout import FILES, MANIFEST, MANIFEST_NAME, STORE_FILES, Manifest
+from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project, rows
 from flare_core.workspace.database import now
 from flare_core.workspace.project import KEY_FILE
@@ -60,14 +61,15 @@ def backup_bytes(project: Project) -> int:
 
 
 def _files(project: Project) -> dict[str, Path]:
-    """Return the files by their names in the backup. Only a project that has scans needs the key."""
+    """Return the files by their names in the backup. Packed DICOM results are large, and can be made again."""
     paths = {path.relative_to(project.folder).as_posix(): path for path in sorted(project.folder.rglob("*"))}
-    if project.scans_folder.exists():
+    if intakes := Intake.all(project):  # Other projects' patients have pseudonyms by the same secret.
         paths[KEY_FILE] = project.pseudonyms_key
+    outboxes = {intake.outbox for intake in intakes}
     return {
         name: path
         for name, path in paths.items()
-        if path.is_file() and not path.is_symlink() and not name.startswith(STORE_FILES)
+        if path.is_file() and not path.is_symlink() and not name.startswith(STORE_FILES) and path.parent not in outboxes
         if not (path.name.startswith(".") and path.suffix == DRAFT_SUFFIX)
     }
 
