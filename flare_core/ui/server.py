@@ -5,7 +5,6 @@ import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from http import HTTPStatus
-from importlib import import_module
 from typing import Any
 
 import streamlit as st
@@ -18,6 +17,7 @@ from starlette.websockets import WebSocketClose
 
 from flare_core.ui.sign_in import gate, open_door
 from flare_core.ui.sign_in_need import listening_at
+from flare_core.ui.warming import start_warming
 
 PORT_WAITS, PORT_WAIT_S = 40, 0.05
 
@@ -45,16 +45,10 @@ def same_origin(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-LABEL_PAGE_MODULES = ("flare_core.ui.reading_room", "sklearn.utils.extmath")
-"""Loaded at the start, or they would delay the first slice by a second."""
-
-
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """Say where the app is, and keep its log discreet while it runs."""
-    for module in LABEL_PAGE_MODULES:
-        import_module(module)
-
+    start_warming()
     logging.getLogger("uvicorn.access").disabled = True  # An address may hold the token, or a case's id.
     opening = asyncio.create_task(_open_once_listening())
     with discreet_log():

@@ -7,6 +7,7 @@ from flare_core.ui.faults import shown_errors
 from flare_core.ui.projects import current_name, project_menu
 from flare_core.ui.sign_in import signed_in_reader
 from flare_core.ui.text import plain
+from flare_core.ui.warming import await_warming, warm_browser
 from flare_core.workflows.worker import ensure_worker
 from flare_core.workspace import Project, Workspace
 from flare_core.workspace.readings import local_user
@@ -33,9 +34,14 @@ def run(page: st.Page) -> None:
     with shown_errors():
         with st.sidebar:
             _sidebar()
-        ensure_worker("adapt")
-        ensure_worker("audit")
-        page.run()
+            warm_browser()
+        await_warming()
+        try:
+            page.run()
+        finally:
+            if page.url_path:  # The page without one only leads to the first, which must not share its cores.
+                ensure_worker("adapt")
+                ensure_worker("audit")
 
 
 def _sidebar() -> None:

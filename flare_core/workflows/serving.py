@@ -12,10 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from flare_core import resources
-from flare_core.ct.confinement import ROOTS_VARIABLE
+from flare_core.ct.confinement import HOME_VARIABLE, ROOTS_VARIABLE
 from flare_core.errors import InputError
-from flare_core.workspace import Workspace
-from flare_core.workspace.home import HOME_VARIABLE
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 HIGHEST_PORT = 65535
@@ -54,10 +52,9 @@ def serve_app(
         command.append(f"--secrets.files={_checked_secrets(oidc)}")
     # The server runs beside app.py, where the current folder's .streamlit/ cannot reach it.
     folders = filter(None, [*map(str, roots), *os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)])
-    places = {
-        HOME_VARIABLE: str(Workspace().folder),
-        ROOTS_VARIABLE: os.pathsep.join(str(Path(folder).absolute()) for folder in folders),
-    }
+    places = {ROOTS_VARIABLE: os.pathsep.join(str(Path(folder).absolute()) for folder in folders)}
+    if home := os.environ.get(HOME_VARIABLE):  # To open the workspace here would delay the server by its imports.
+        places[HOME_VARIABLE] = str(Path(home).expanduser().absolute())
     server = subprocess.Popen(command, cwd=resources.ROOT, env=os.environ | places)
     asked_to_stop = False
 
