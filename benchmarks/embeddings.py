@@ -1,33 +1,29 @@
-"""Time FLARE's maps against scikit-learn's t-SNE and umap-learn, each with its defaults.
+"""FLARE's maps against scikit-learn's t-SNE and umap-learn, each with its defaults: `python -m benchmarks.embeddings`.
 
-    python benchmarks/embeddings.py [--cases 4000] [--features 64]
-
-Each contender runs in a new process. "First" counts imports and compilation; "warm" is the same map again.
-"Kept" is the share of each case's nearest neighbours that are still its nearest on the map.
+Each contender runs in a new process, on 4,000 synthetic cases and then on each real table. "First" counts imports and
+compilation; "warm" is the same map again. "Kept" is the share of each case's nearest neighbours that are still its
+nearest on the map. `--full` adds larger inputs, and averages what is kept over three seeds.
 """
 
 import argparse
 import os
+import warnings
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
+from flare_core.audit.data import standardise
 from flare_core.audit.neighbours import nearest
 from flare_core.audit.projections import Method, project
 from flare_core.cohort import Floats
 
 CLUSTERS, FACTORS, NEIGHBOURS = 8, 6, 15
-
-
-class Timing(NamedTuple):
-    first_s: float
-    warm_s: float
-    kept: float
-    trustworthiness: float
+TABLES = Path(os.environ.get("FLARE_TEST_DATA", "../shared/data")) / "tables"
 
 
 def clustered(cases: int, width: int) -> Floats:
@@ -38,6 +34,17 @@ def clustered(cases: int, width: int) -> Floats:
     return (centres + factors + rng.normal(size=(cases, width))).astype(np.float32)
 
 
+def other_inputs(*, full: bool) -> Iterator[tuple[str, Floats]]:
+    """Yield tables as the audit's raw stage sees them. No setting of the maps was chosen on these."""
+    from flare_core import read_table
+    from flare_core.workflows.demo import synthetic_cohort
+
+    for path in sorted(TABLES.glob("*.csv*" if full else "*.csv")):
+        yield path.name, standardise(read_table(path).features)
+    if full:
+        yield "synthetic sites", standardise(synthetic_cohort({"A": 2_000, "B": 1_200, "C": 800}).features)
+
+
 def peer(features: Floats, method: Method, seed: int) -> Floats:
     if method == "t-SNE":
         from sklearn.manifold import TSNE
@@ -45,46 +52,51 @@ def peer(features: Floats, method: Method, seed: int) -> Floats:
         return TSNE(random_state=seed).fit_transform(features)
     from umap import UMAP
 
-    return UMAP().fit_transform(features)  # unseeded, because a seed would hold it to one core
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return UMAP().fit_transform(features)  # unseeded, because a seed would hold it to one core
 
 
-def measure(ours: bool, method: Method, features: Floats) -> Timing:
-    seconds = []
-    for _ in range(2):
-        start = perf_counter()
-        points = (project if ours else peer)(features, method, 0)
-        seconds.append(perf_counter() - start)
+def seconds(ours: bool, method: Method, features: Floats, seed: int) -> tuple[float, Floats]:
+    start = perf_counter()
+    points = (project if ours else peer)(features, method, seed)
+    return perf_counter() - start, points
 
+
+def kept_and_trust(features: Floats, points: Floats) -> tuple[float, float]:
     from sklearn.manifold import trustworthiness
 
     before, after = (nearest(each, NEIGHBOURS)[0] for each in (features, points))
     kept = (before[:, :, None] == after[:, None, :]).any(axis=2).mean()
-    return Timing(*seconds, kept, trustworthiness(features, points, n_neighbors=NEIGHBOURS))
+    return kept, trustworthiness(features, points, n_neighbors=NEIGHBOURS)
 
 
-def report(name: str, method: Method, features: Floats, *, ours: bool) -> Timing:
+def report(name: str, method: Method, inputs: dict[str, Floats], *, ours: bool, seeds: int) -> None:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        found = process.submit(measure, ours, method, features).result()
-    print(f"{name:<36}{found.first_s:>9.2f}{found.warm_s:>9.2f}{found.kept:>7.3f}{found.trustworthiness:>7.3f}")
-    return found
+        process.submit(clustered, 1, 1).result()  # It has now imported this module.
+        first = f"{process.submit(seconds, ours, method, next(iter(inputs.values())), 0).result()[0]:.2f}"
+        for title, features in inputs.items():
+            runs = [process.submit(seconds, ours, method, features, seed).result() for seed in range(seeds)]
+            kept, trust = np.mean([kept_and_trust(features, points) for _, points in runs], axis=0)
+            shape, warm_s = "{:,} x {:,}".format(*features.shape), min(taken for taken, _ in runs)
+            print(f"| {method}, {name} | {title}, {shape} | {first} | {warm_s:.2f} | {kept:.3f} | {trust:.3f} |")
+            first = ""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--cases", type=int, default=4_000)
-    parser.add_argument("--features", type=int, default=64)
-    options = parser.parse_args()
-    features = clustered(options.cases, options.features)
+    parser.add_argument("--full", action="store_true")
+    full = parser.parse_args().full
+    timed = {"synthetic": clustered(4_000, 64)}
+    inputs = timed | dict(other_inputs(full=full))
 
-    print(f"{f'{options.cases:,} x {options.features:,}':<36}{'First, s':>9}{'Warm, s':>9}{'Kept':>7}{'Trust':>7}")
-    report("PCA, FLARE", "PCA", features, ours=True)
-    for method, library in (("t-SNE", "scikit-learn"), ("UMAP", "umap-learn")):
-        ours = report(f"{method}, FLARE", method, features, ours=True)
-        theirs = report(f"{method}, {library}", method, features, ours=False)
-        print(f"  {theirs.first_s / ours.first_s:.1f} times as fast at first, {theirs.warm_s / ours.warm_s:.1f} warm")
-    with TemporaryDirectory() as empty:
-        os.environ["NUMBA_CACHE_DIR"] = empty
-        report("UMAP, FLARE, just installed", "UMAP", features, ours=True)
+    print("| Map | Input | First, s | Warm, s | Kept | Trustworthiness |\n| --- | --- | --- | --- | --- | --- |")
+    with TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
+        report("FLARE just after installing", "t-SNE", timed, ours=True, seeds=1)
+        report("FLARE", "t-SNE", inputs, ours=True, seeds=3 if full else 1)
+    del os.environ["NUMBA_CACHE_DIR"]
+    report("scikit-learn", "t-SNE", inputs, ours=False, seeds=1)  # Its start is PCA, so a seed changes little.
+    report("FLARE", "UMAP", inputs, ours=True, seeds=3 if full else 1)
+    report("umap-learn", "UMAP", inputs, ours=False, seeds=3 if full else 1)
 
 
 if __name__ == "__main__":

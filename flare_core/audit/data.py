@@ -82,7 +82,11 @@ class AuditData(AuditCases):
 
 def quartiles(features: Floats) -> Floats:
     """Return each column's lower quartile, median and upper quartile as (3, features), ignoring missing values."""
-    return pd.DataFrame(features).quantile([0.25, 0.5, 0.75]).to_numpy(float)
+    columns = np.array(features.T, order="C")
+    columns.sort()  # Missing values go last. This is several times quicker than pandas' or numpy's own quantiles.
+    places = np.outer((~np.isnan(columns)).sum(axis=1) - 1, [0.25, 0.5, 0.75])
+    below, above = (np.take_along_axis(columns, end(places).astype(int), axis=1) for end in (np.floor, np.ceil))
+    return (below + places % 1 * (above - below)).T
 
 
 def standardise(features: Floats) -> Floats:

@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from flare_core.audit.data import standardise
+from flare_core.audit.data import quartiles, standardise
 from flare_core.audit.neighbours import nearest
 from flare_core.audit.sampling import subsample
 
@@ -15,6 +16,13 @@ def test_standardising_matches_scipy_in_any_unit(unit, offset):
     values = np.random.default_rng(0).normal(size=(50, 3))
     expected = (values - np.median(values, axis=0)) / stats.iqr(values, axis=0, scale="normal")
     np.testing.assert_allclose(standardise((values + offset) * unit), expected, atol=1e-4)
+
+
+@given(st.integers(1, 12), st.floats(0, 1))
+def test_quartiles_match_pandas_with_any_share_missing(cases, missing):
+    rng = np.random.default_rng(cases)
+    values = np.where(rng.random((cases, 6)) < missing, np.nan, rng.normal(size=(cases, 6)))
+    np.testing.assert_allclose(quartiles(values), pd.DataFrame(values).quantile([0.25, 0.5, 0.75]))
 
 
 def test_standardising_copes_with_gaps_constants_rare_flags_and_wild_values():
@@ -45,6 +53,7 @@ def test_a_stage_with_the_wrong_number_of_rows_is_refused(audit_data):
 
 
 @given(st.integers(2, 40), st.integers(1, 50))
+@example(600, 5)
 def test_nearest_neighbours_match_scipy(cases, count):
     features = np.random.default_rng(cases).normal(1000, size=(cases, 4))
     expected = cdist(features, features)

@@ -7,8 +7,9 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
 from flare_core.audit.embeddings import embed
+from flare_core.audit.neighbours import nearest
 from flare_core.audit.projections import METHODS, project, warm_up
-from flare_core.audit.umap_loader import load_umap
+from flare_core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::FutureWarning")
 
@@ -41,6 +42,21 @@ def test_tiny_cohorts_are_mapped_and_copies_coincide(method, cases, width):
     np.testing.assert_allclose(points[:cases], points[cases:], atol=1e-5)
 
 
+@pytest.mark.parametrize("method", ["t-SNE", "UMAP"])
+@pytest.mark.parametrize("unit", [1e-8, 1, 1e8])
+def test_groups_stay_apart_in_any_unit_despite_ties_and_an_outlier(method, unit):
+    groups = np.arange(120) % 3
+    features = np.hstack([np.eye(120), 5 * np.eye(3)[groups]])  # All cases of a group are equally far apart.
+    points = project(unit * np.vstack([features, np.full(123, 20)]), method, 0)
+    assert np.isfinite(points).all()
+    assert (groups[nearest(points[:120], 1)[0][:, 0]] == groups).all()
+
+
+def test_an_unknown_map_is_refused():
+    with pytest.raises(InputError, match="no map called 'tsne'"):
+        project(np.eye(20), "tsne", 0)
+
+
 def test_a_prototype_is_the_mean_of_my_training_cases(shifted):
     found = embed(shifted, "adapted", "PCA")
     assert found.prototype_classes.tolist() == [0, 1]
@@ -70,25 +86,22 @@ def test_three_unlabelled_cases_of_one_site_get_a_map_without_prototypes(audit_d
     assert "too few" in found.verdict
 
 
-def test_warming_up_compiles_all_that_umap_needs_and_leaves_numba_as_it_was(shifted):
-    import numba
+def test_warming_up_compiles_all_that_a_map_needs(shifted):
     from numba.core.event import install_recorder
 
     warm_up()
     with install_recorder("numba:compile") as compilations:
-        embed(shifted, "raw", "UMAP")
+        embed(shifted, "raw", "t-SNE")
     assert not compilations.buffer
-    assert numba.njit is numba.core.decorators.njit
-    assert not load_umap().layouts.optimize_layout_euclidean_single_epoch_momentum.signatures
 
 
 def test_a_page_can_draw_everything_without_loading_a_slow_library():
     script = """
 import importlib, pkgutil, sys, numpy, flare_core.audit as audit
 for module in pkgutil.walk_packages(audit.__path__, "flare_core.audit."):
-    if module.name != "flare_core.audit.gradients":  # Only the worker that trains calls it.
+    if module.name not in ("flare_core.audit.gradients", "flare_core.audit.tsne"):  # Only workers call them.
         importlib.import_module(module.name)
 audit.projections.project(numpy.eye(20), "PCA", 0)
-print(*{"numba", "openTSNE", "scipy.stats", "sklearn", "torch", "umap"} & set(sys.modules))
+print(*{"numba", "scipy.stats", "sklearn", "torch"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
