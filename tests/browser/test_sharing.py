@@ -1,9 +1,17 @@
-"""A site goes from one project to another as a file."""
+"""A site goes from one project to another as a file, and nothing else leaves."""
+
+import shutil
 
 from playwright.sync_api import expect
 
+from flare_core.ct.phantoms.export import write_phantom_export
+from flare_core.progress import silent
 from flare_core.workflows.demo import synthetic_cohort
+from flare_core.workflows.scans.intake import Intake
+from flare_core.workflows.scans.jobs import measure_site, search_site
 from flare_core.workspace import Meaning, Workspace
+from tests.ui.planted import NAME, NUMBER, PLANTED, planted_scans
+from tests.workflows.in_process import measuring_here
 
 
 def test_a_site_is_previewed_saved_and_loaded_under_another_name(app, tmp_path):
@@ -31,3 +39,23 @@ def test_a_site_is_previewed_saved_and_loaded_under_another_name(app, tmp_path):
     app.press("Add 1 site")
     north, south = project.sites()
     assert (south.name, south.counts, south.meaning) == ("South", north.counts, Meaning.CT_GRADE)
+
+
+def test_no_planted_identifier_reaches_a_real_servers_log(app, tmp_path):
+    write_phantom_export(tmp_path / "plain", count=1, seed=0, spacing_mm=(8, 5, 5))
+    planted_scans(tmp_path / "plain", tmp_path / NAME)
+    project = Workspace().create(NAME)
+    Intake.begin(project, "North", str(tmp_path / NAME))
+    search_site(project, {"site": "North"}, silent)
+    with measuring_here():
+        measure_site(project, {"site": "North"}, silent)
+    project.set_my_site("North")
+    app.open(f"label?reader={NAME}")
+    expect(app.page.locator(".viewer")).to_have_attribute("data-state", "ready")
+    expect(app.page.locator(".viewer")).to_contain_text(NUMBER)
+    app.main.get_by_role("button", name="mild").click()
+    expect(app.main).to_contain_text("saved as mild")
+    shutil.rmtree(tmp_path / NAME)
+    app.open("cases")
+    expect(app.main).to_contain_text("are no longer in")
+    assert not PLANTED.search(app.server.log.read_bytes())

@@ -1,6 +1,7 @@
 """Shared servers, each started here. They listen on every interface, and are called through loopback alone."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,12 @@ FLARE = ["-c", "import typer; from flare_core.cli.app import app; typer.run(app)
 STREAMLIT = ["-m", "streamlit", "run", "--server.headless=true", "--server.port={port}"]
 UVICORN = ["-m", "uvicorn", "app:app", "--app-dir", resources.ROOT, "--port={port}"]
 GUARDED = ["/", "/label", "/media/x.csv", "/viewer/scans/x/volume", "/_stcore/metrics", "/component/x", "/auth/login"]
+GUARDED += ["/viewer/slices/x/small/0.png", "/media/x.html"]
+FOREIGN_CONFIG = """
+server.allowedHosts = ["foreign.invalid"]
+browser.serverAddress = "127.0.0.1"  # Should FLARE's own be passed over, the banner still asks no one for an address.
+logger.hideWelcomeMessage = false
+"""
 
 
 def assert_guarded(server):
@@ -37,14 +44,14 @@ def assert_guarded(server):
     ids=["variable", "config file", "uvicorn", "behind a proxy"],
 )
 def test_sign_in_is_required_however_the_app_was_started(start_server, tmp_path, command, env):
+    config = (resources.ROOT / ".streamlit" / "config.toml").read_text().replace('"127.0.0.1"', '"0.0.0.0"')
     shutil.copy(resources.APP, tmp_path)
     (tmp_path / ".streamlit").mkdir()
-    config = (resources.ROOT / ".streamlit" / "config.toml").read_text()
-    (tmp_path / ".streamlit" / "config.toml").write_text(config.replace('"127.0.0.1"', '"0.0.0.0"'))
+    (tmp_path / ".streamlit" / "config.toml").write_text(config if "app.py" in command else FOREIGN_CONFIG)
     server = start_server(command, env)
     assert_guarded(server)
     assert server.status(f"/label?case=patient-4711&token={server.token}") == 303
-    assert "4711" not in server.log.read_text()
+    assert not re.search("patient-4711|foreign|Streamlit", server.log.read_text())
 
 
 def test_a_token_opens_a_cold_deep_link_and_the_label_names_its_reader(start_server, new_tab, tmp_path):
