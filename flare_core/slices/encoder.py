@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from flare_core.ct.segmentation.network import has_bfloat16
+from flare_core.device import has_bfloat16
 from flare_core.errors import InputError
 from flare_core.slices.weights import Weights
 

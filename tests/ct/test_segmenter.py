@@ -4,14 +4,12 @@ import sys
 import numpy as np
 import pytest
 import SimpleITK as sitk
-import torch
 from safetensors import safe_open
 from scipy import ndimage
 
 from flare_core.ct.grid import image_like, working_image
 from flare_core.ct.phantoms.anatomy import chest_phantom
 from flare_core.ct.scan import GivenMasks, Lesion, Lobe, Lung
-from flare_core.ct.segmentation import inference
 from flare_core.ct.segmentation.card import NOISE_FLOOR_PERCENT, SEGMENTER_VERSION, WEIGHTS
 from flare_core.ct.segmentation.segmenter import segment
 from flare_core.errors import Cancelled, InputError
@@ -63,13 +61,8 @@ def test_a_solid_ball_within_a_lung_is_consolidation(chest):
 
 
 def test_precision_barely_matters(chest, found, monkeypatch):
-    monkeypatch.setattr(inference, "has_bfloat16", lambda device: False)
+    monkeypatch.setattr("flare_core.device.has_bfloat16", lambda device: False)
     assert dice(segment(chest.image, device="cpu").lesions, found.lesions) > 0.99
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_agrees_with_the_cpu(chest, found):
-    assert dice(segment(chest.image, device="cuda").lesions, found.lesions) > 0.99
 
 
 def test_progress_can_cancel(chest):

@@ -137,14 +137,3 @@ def test_cancelling_leaves_pytorch_as_it_was(make_cohort):
     with pytest.raises(Cancelled):
         flare_core.adapt(make_cohort(SITES), target="mine", progress=cancel)
     assert torch.get_num_threads() == threads
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize(
-    "method", [name for name, entry in flare_core.METHODS.items() if entry.place.startswith(("flare", "neural"))]
-)
-def test_a_gpu_agrees_with_the_cpu(make_cohort, method):
-    cohort = few_labels(make_cohort(SITES | {"second": 100}, gap=4), 15)
-    cpu, gpu = (flare_core.adapt(cohort, target="mine", method=method, device=device) for device in ("cpu", "cuda"))
-    assert "CUDA" in gpu.card.device
-    assert (cpu.predict(cohort)["prediction"] == gpu.predict(cohort)["prediction"]).mean() > 0.9

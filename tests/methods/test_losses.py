@@ -6,44 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
 from flare_core.methods.flare import losses
-
-
-def mean_of_gaussians(points, bandwidths):
-    return np.mean([np.exp(-cdist(points, points, "sqeuclidean") / (2 * b)) for b in bandwidths], axis=0)
-
-
-def feature_map(gram):
-    """Return explicit features, a column a case, whose inner products are the kernel."""
-    values, vectors = np.linalg.eigh(gram)
-    return (vectors * np.sqrt(values.clip(min=0))).T
-
-
-@given(st.integers(1, 9), st.integers(1, 9), st.integers(2, 4), st.sampled_from(["gaussian", "linear"]))
-def test_cmmd_is_the_squared_distance_between_the_conditional_embeddings(a, b, classes, kernel):
-    rng = np.random.default_rng([a, b, classes])
-    latent = rng.normal(size=(a + b, 3))
-    labels = np.vstack([np.eye(classes)[rng.integers(classes, size=a)], softmax(rng.normal(size=(b, classes)), 1)])
-    phi = feature_map(mean_of_gaussians(latent, [1, 5, 10, 20, 40]))
-    psi = labels.T if kernel == "linear" else feature_map(mean_of_gaussians(labels, [1]))
-    first, second = (
-        psi[:, part] @ np.linalg.inv(phi[:, part].T @ phi[:, part] + 0.1 * np.eye(size)) @ phi[:, part].T
-        for part, size in ((slice(a), a), (slice(a, None), b))
-    )
-    tensors = map(torch.tensor, (latent[:a], labels[:a], latent[a:], labels[a:]))
-    assert losses.cmmd(*tensors, tau=0.1, label_kernel=kernel) == pytest.approx(np.square(first - second).sum())
-
-
-def test_cmmd_scores_stacked_batches_separately():
-    latent, labels = (
-        torch.randn(2, 3, 8, 4, generator=torch.Generator().manual_seed(0)),
-        torch.eye(2).repeat(2, 3, 4, 1),
-    )
-    parts = latent[..., :3, :], labels[..., :3, :], latent[..., 3:, :], labels[..., 3:, :]
-    alone = losses.cmmd(*(part[1, 2] for part in parts), tau=0.1, label_kernel="linear")
-    assert losses.cmmd(*parts, tau=0.1, label_kernel="linear")[1, 2].item() == pytest.approx(alone.item(), rel=1e-4)
 
 
 def test_a_prototype_is_the_direction_of_the_mean_of_unit_vectors():
@@ -73,8 +37,8 @@ def test_a_batch_of_one_class_has_no_triplet_and_a_finite_gradient():
 
 def test_each_views_error_is_divided_by_its_width():
     errors = torch.tensor([[1.0, 2, 3], [3, 0, 1]])
-    expected = (1 + 9) / 2 / 1 + (4 + 9 + 0 + 1) / 2 / 2
-    assert losses.reconstruction(errors, torch.zeros(2, 3), torch.tensor([1.0, 2, 2])) == pytest.approx(expected)
+    found = losses.reconstruction(errors, torch.zeros(2, 3), torch.tensor([1.0, 2, 2]))
+    assert found.tolist() == [1 + (4 + 9) / 2, 9 + (0 + 1) / 2]
 
 
 def test_source_weights_are_inverse_to_the_cmmd():

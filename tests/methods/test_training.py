@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from flare_core.device import threads_for
 from flare_core.methods.flare import losses
+from flare_core.methods.flare.cmmd import cmmd
 from flare_core.methods.flare.networks import Network
 from flare_core.methods.flare.objective import FlareTraining
 from flare_core.methods.flare.optimiser import Optimiser
@@ -48,25 +49,25 @@ def test_the_objective_is_equation_12_and_with_one_source_equation_10(make_cohor
     def terms(x, rows, size, predict):
         latent = leaky(layer(network.extractor, x))
         labels = np.eye(2)[problem.labels[rows]]
-        parts = latent[:size], labels[:size], latent[size:], predict(latent[size:])
-        cmmd = losses.cmmd(*(torch.tensor(part).double() for part in parts), tau=0.1, label_kernel="gaussian")
+        parts = latent, labels[:size], predict(latent[size:])
+        discrepancy = cmmd(*(torch.tensor(part).double() for part in parts), tau=0.1, label_kernel="gaussian")
         errors = np.square(layer(network.reconstructor, latent) - x)
         by_case = sum(errors[:, np.array(problem.views) == view].mean(axis=1) for view in set(problem.views))
-        return latent, labels, float(cmmd), by_case
+        return latent, labels, float(discrepancy), by_case
 
     def vote(latent):
         return sum(weight * softmax(layer(network.classifier, latent, e), 1) for e, weight in enumerate(weights))
 
     (rows,), by_source = batches
-    _, _, cmmd, errors = terms(problem.features[rows], rows, 3, vote)
-    expected = 10 * cmmd + 0.002 * (errors[:3].mean() + errors[3:].mean())
+    _, _, fit, errors = terms(problem.features[rows], rows, 3, vote)
+    expected = 10 * fit + 0.002 * (errors[:3].mean() + errors[3:].mean())
     for e, rows in enumerate(by_source):
         x = layer(network.translator_out, leaky(layer(network.translator_in, problem.features[rows], e)), e)
-        latent, labels, cmmd, errors = terms(x, rows, 6, lambda z, e=e: softmax(layer(network.classifier, z, e), 1))
+        latent, labels, fit, errors = terms(x, rows, 6, lambda z, e=e: softmax(layer(network.classifier, z, e), 1))
         triplet = losses.prototype_triplet(
             torch.tensor(latent), torch.tensor(labels), training.prototypes[0, 0], margin=0
         )
-        expected += 10 / sources * cmmd + 100 * weights[e] * float(triplet) + 0.002 / sources * errors.mean()
+        expected += 10 / sources * fit + 100 * weights[e] * float(triplet) + 0.002 / sources * errors.mean()
     assert found.item() == pytest.approx(expected, rel=1e-4)
 
 
@@ -75,6 +76,18 @@ def test_the_residual_translator_starts_as_the_identity():
     network.initialise(torch.Generator().manual_seed(0), noise_sd=torch.zeros(()))
     x = torch.arange(120.0).view(2, 3, 4, 5)
     assert torch.equal(network.translate(x), x)
+
+
+def test_a_wide_translator_has_nearly_the_gradient_of_double_precision_in_whatever_precision_it_runs():
+    network, generator = Network(PAPER, members=1, sources=2, features=30, classes=2), torch.Generator().manual_seed(0)
+    network.initialise(generator, noise_sd=torch.zeros(()))
+    x = torch.randn(1, 2, 50, 30, generator=generator)
+    layers = [network.translator_in.weight, network.translator_out.weight]
+    first, second = (weight.detach().double().requires_grad_() for weight in layers)
+    plain = torch.nn.functional.leaky_relu(x.double() @ first, 0.2) @ second
+    found = torch.autograd.grad(network.translate(x).square().sum(), layers)
+    for ours, exact in zip(found, torch.autograd.grad(plain.square().sum(), [first, second]), strict=True):
+        assert (ours - exact).norm() < 0.03 * exact.norm()
 
 
 def test_the_optimiser_steps_as_pytorchs_amsgrad():

@@ -10,9 +10,9 @@ from torch.nn import functional
 from flare_core.ct.boxes import Box, bounding_box
 from flare_core.ct.scan import WORKING_SPACING_MM, Hu, Mask
 from flare_core.ct.segmentation.masks import TISSUE_HU
-from flare_core.ct.segmentation.network import CONTEXT_MM, STRIDE, UNet, has_bfloat16
+from flare_core.ct.segmentation.network import CONTEXT_MM, STRIDE, UNet
 from flare_core.ct.segmentation.weights import load_network
-from flare_core.device import HEAVY_STEP, on_device
+from flare_core.device import HEAVY_STEP, mixed_precision, on_device
 from flare_core.progress import Progress, Update, stage
 
 SCOUT_STEP = 8
@@ -24,7 +24,7 @@ MARGIN = 12
 LESION_LOGIT = -0.75
 """A little below even odds, at which held-out patients lost the faint rims of their lesions."""
 
-BATCH = 4
+CPU_BATCH, GPU_BATCH = 4, 32  # even, so that the same slices are mirrored
 MESSAGE = "Finding lungs and lesions"
 
 _CONTEXT = np.rint(np.array(CONTEXT_MM) / WORKING_SPACING_MM).astype(int)
@@ -67,17 +67,18 @@ def _logits(network: UNet, hu: Hu, box: Box, progress: Progress) -> Tensor:
     device = next(network.parameters()).device
     levels, planes = np.arange(len(hu))[box[0]], hu[:, box[1], box[2]]
     rows, columns = planes.shape[1:]
-    logits = torch.empty(len(levels), 2, rows, columns)
-    for start in range(0, len(levels), BATCH):
+    logits = torch.empty(len(levels), 2, rows, columns, device=device)
+    size = CPU_BATCH if device.type == "cpu" else GPU_BATCH
+    for start in range(0, len(levels), size):
         progress(Update(start / len(levels)))
-        context = np.clip(levels[start : start + BATCH, None] + _CONTEXT, 0, len(hu) - 1)
+        context = np.clip(levels[start : start + size, None] + _CONTEXT, 0, len(hu) - 1)
         batch = _pad(torch.from_numpy(planes[context]).to(device).float())
         batch[1::2] = batch[1::2].flip(-1)
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+        with mixed_precision(device):
             marked = network(batch)
         marked[1::2] = marked[1::2].flip(-1)
-        logits[start : start + BATCH] = marked[..., :rows, :columns]
-    return logits
+        logits[start : start + size] = marked[..., :rows, :columns]
+    return logits.cpu()
 
 
 def _pad(batch: Tensor) -> Tensor:

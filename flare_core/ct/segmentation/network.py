@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from flare_core.device import has_bfloat16 as has_bfloat16
+
 WINDOW_HU = (-1024.0, 200.0)
 """The training scans saturate a little above soft tissue, so bone and contrast are clipped to look the same."""
 
@@ -58,11 +60,3 @@ def _channels(hu: Tensor) -> Tensor:
     middle = hu[:, len(CONTEXT_MM) // 2, None]
     channels = torch.cat([(hu.clamp(*WINDOW_HU) + 500) / 400, (middle.clamp(-950, -450) + 700) / 200], dim=1)
     return channels.contiguous(memory_format=torch.channels_last)
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Say whether the hardware computes in bfloat16. Emulating it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return device.type == "cpu" and native is not None and bool(native())

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from flare_core.cohort import UNLABELLED, Floats, Ints
-from flare_core.device import choose_device, device_name, threads_for
+from flare_core.device import device_name, on_device, threads_for
 from flare_core.errors import InputError
 from flare_core.methods.calibration import sharpness
 from flare_core.methods.flare.balance import Balance
@@ -97,18 +97,19 @@ class Neural:
             settings = self.settings.for_classes(len(set(own) - {UNLABELLED}))
             settings = replace(settings, steps_per_epoch=steps_per_epoch(settings, problem, own))
             teams.setdefault(settings, {})[own.tobytes()] = own
-        step_size = sum(map(len, teams.values())) * self._step_size(problem)
-        chosen = choose_device(device, step_size=step_size)
-        members: dict[bytes, Classifier] = {}
-        with threads_for(self._step_size(problem)), torch.enable_grad():
+
+        def work(chosen: torch.device) -> tuple[list[Classifier], str]:
+            members: dict[bytes, Classifier] = {}
             for number, (settings, team) in enumerate(teams.items()):
                 rows = np.stack(list(team.values()))
                 signal = members_signal(problem, rows, seed)
-                report = stage(progress, number / len(teams), (number + 1) / len(teams))
                 training = self.training(problem, rows, signal, settings, seed=seed, device=chosen)
-                training.run(report)
+                training.run(stage(progress, number / len(teams), (number + 1) / len(teams)))
                 members |= {own.tobytes(): self._member(training, n, problem, own) for n, own in enumerate(rows)}
-        return [members[own.tobytes()] for own in labels], device_name(chosen)
+            return [members[own.tobytes()] for own in labels], device_name(chosen)
+
+        with threads_for(self._step_size(problem)), torch.enable_grad():
+            return on_device(device, work, step_size=sum(map(len, teams.values())) * self._step_size(problem))
 
     def restore(self, arrays: Mapping[str, Floats]) -> FlareClassifier:
         weights = dict(arrays)

@@ -1,15 +1,18 @@
 """FLARE's four networks (Xu et al., figure 2), stacked so that several members train as one tensor."""
 
+from contextlib import nullcontext
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, normalize
 
+from flare_core.device import mixed_precision
 from flare_core.methods.flare.settings import Settings
 from flare_core.methods.problem import TARGET
 
 LEAK = 0.2
+WIDE = 128  # A translator of this width is most of a step's work, and is worth computing in bfloat16.
 EVERY_SOURCE = slice(None)
 
 
@@ -25,11 +28,14 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members, sites, 1, outputs))
 
     def forward(self, x: Tensor, sites: slice = EVERY_SOURCE) -> Tensor:
-        if sites != EVERY_SOURCE and self.weight.shape[1] > 1:
-            return x @ self.weight[:, sites] + self.bias[:, sites]
-        if self.weight.shape[1] == 1 < x.shape[1]:  # One long product, where broadcasting would copy the weights.
-            return self.forward(x.flatten(1, 2)[:, None]).view(*x.shape[:-1], -1)
-        return x @ self.weight + self.bias
+        weight: Tensor = self.weight
+        bias: Tensor = self.bias
+        if sites != EVERY_SOURCE and weight.shape[1] > 1:
+            weight, bias = weight[:, sites], bias[:, sites]
+        if len(x) < len(weight) or x.shape[1] < weight.shape[1]:
+            return x @ weight + bias
+        stacked = x.reshape(weight.shape[:2].numel(), -1, x.shape[-1])  # Sites that share a layer make one product.
+        return bias.flatten(0, 1).baddbmm(stacked, weight.flatten(0, 1)).view(*x.shape[:-1], weight.shape[-1])
 
     @torch.no_grad()
     def draw(self, generator: torch.Generator, sd: float | Tensor | None = None) -> Self:
@@ -73,7 +79,8 @@ class Network(nn.Module):
         """D: a source's features, made to look like the target's."""
         if not self.settings.translator_width:
             return x
-        moved = self.translator_out(leaky_relu(self.translator_in(x, sources), LEAK), sources)
+        with mixed_precision(x.device) if self.settings.translator_width >= WIDE else nullcontext():
+            moved = self.translator_out(leaky_relu(self.translator_in(x, sources), LEAK), sources).to(x.dtype)
         residual = self.settings.translator_residual
         return moved if residual is None else x.add(moved, alpha=residual)
 

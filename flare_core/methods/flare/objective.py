@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from flare_core.methods.flare import losses
+from flare_core.methods.flare.cmmd import cmmd
 from flare_core.methods.flare.training import Training
 from flare_core.methods.problem import TARGET
 
@@ -41,13 +42,13 @@ class FlareTraining(Training):
         x = self.inputs(rows)
         latent = network.extract(x)
 
-        cmmd = self.discriminant(latent, labels, network.vote)
+        discrepancy = self.discriminant(latent, labels, network.vote)
         reconstruction = self.reconstruction(latent, x, size, settings.batch)
 
-        self.note("Classes at my site (CMMD)", cmmd * (self.balance.target > 0))
+        self.note("Classes at my site (CMMD)", discrepancy * (self.balance.target > 0))
         self.note("Reconstruction", reconstruction)
         return (
-            settings.cmmd_weight * self.balance.target * cmmd + settings.reconstruction_weight * reconstruction
+            settings.cmmd_weight * self.balance.target * discrepancy + settings.reconstruction_weight * reconstruction
         ).sum()
 
     def source_loss(self) -> Tensor:
@@ -57,16 +58,20 @@ class FlareTraining(Training):
         x = network.translate(self.inputs(rows))
         latent = network.extract(x)
 
-        cmmd = self.discriminant(latent, labels.chunk(2, -2)[0], network.classify)
-        triplet = torch.zeros_like(cmmd) if self.prototypes is None else self.alignment(latent, labels, self.prototypes)
+        discrepancy = self.discriminant(latent, labels.chunk(2, -2)[0], network.classify)
+        triplet = (
+            torch.zeros_like(discrepancy)
+            if self.prototypes is None
+            else self.alignment(latent, labels, self.prototypes)
+        )
         reconstruction = self.reconstruction(latent, x)
 
-        self.source_cmmd += cmmd.detach()
-        self.note("Classes at partner sites (CMMD)", cmmd)
+        self.source_cmmd += discrepancy.detach()
+        self.note("Classes at partner sites (CMMD)", discrepancy)
         self.note("Alignment (triplet)", triplet)
         self.note("Reconstruction", reconstruction)
         return (
-            settings.cmmd_weight * self.balance.sources * cmmd
+            settings.cmmd_weight * self.balance.sources * discrepancy
             + settings.triplet_weight * network.source_weights * triplet
             + settings.reconstruction_weight * self.balance.sources * reconstruction
         ).sum()
@@ -77,8 +82,7 @@ class FlareTraining(Training):
         predicted = predict(latent[..., size:, :])
         if settings.latent_spread is not None:
             latent = losses.with_spread(latent, settings.latent_spread)
-        first, rest = latent.split([size, predicted.shape[-2]], -2)
-        return losses.cmmd(first, labels, rest, predicted, tau=settings.tau, label_kernel=settings.label_kernel)
+        return cmmd(latent, labels, predicted, tau=settings.tau, label_kernel=settings.label_kernel)
 
     def alignment(self, latent: Tensor, labels: Tensor, prototypes: Tensor) -> Tensor:
         """Equation 4."""

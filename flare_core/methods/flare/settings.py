@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from flare_core.methods.flare.losses import LabelKernel
+from flare_core.methods.flare.cmmd import LabelKernel
 from flare_core.methods.scaling import Scaling, by_rank, by_z_score
 
 

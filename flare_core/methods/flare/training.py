@@ -1,7 +1,7 @@
 """The one training loop, and all that neural methods share. A method is a subclass that adds its losses."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import ceil
 from typing import ClassVar
@@ -79,7 +79,7 @@ class Training(ABC):
         self.network.to(device)
         self.aids = nn.ModuleList()
         self.done = 0.0
-        self._totals: dict[str, Tensor] = {}
+        self._noted: defaultdict[str, list[Tensor]] = defaultdict(list)
         self.prepare()
         self.aids.to(device)
 
@@ -114,15 +114,20 @@ class Training(ABC):
                         optimiser.step(loss)
                     if settings.average_from is not None and epoch >= settings.average_from * settings.epochs:
                         optimiser.remember()
-                means = {name: total.mean().item() / self.steps for name, total in self._totals.items()}
-                self._totals.clear()
-                progress(Update((stage + (epoch + 1) / settings.epochs) / self.stages, losses=means))
+                progress(Update((stage + (epoch + 1) / settings.epochs) / self.stages, losses=self._mean_losses()))
             optimiser.settle()
         return self.network.requires_grad_(False).cpu()
 
     def note(self, name: str, loss: Tensor) -> None:
         """Count a loss, (members, sites), towards the epoch's report."""
-        self._totals[name] = loss.detach().mean() + self._totals.get(name, 0)
+        self._noted[name].append(loss.detach().mean())
+
+    def _mean_losses(self) -> dict[str, float]:
+        """Fetch what was noted since the last report. It is all that training asks of a GPU."""
+        totals = torch.stack([torch.stack(each).sum() for each in self._noted.values()]).tolist()
+        means = {name: total / self.steps for name, total in zip(self._noted, totals, strict=True)}
+        self._noted.clear()
+        return means
 
     def draw_target(self) -> tuple[Tensor, Tensor]:
         """Return the rows of a labelled batch followed by one from all my site's cases, and the first's labels."""
@@ -138,16 +143,16 @@ class Training(ABC):
 
     def inputs(self, rows: Tensor) -> Tensor:
         """Return the features of some rows, with fresh noise that all members share."""
-        x = self.features[rows]
+        x = torch.embedding(self.features, rows)  # Copies whole rows, which indexing does not.
         if self.settings.noise is None:
             return x
         return x.addcmul_(self.balance.noise_sd, torch.randn(x.shape[1:], generator=self.generator, device=x.device))
 
     def reconstruction(self, latent: Tensor, x: Tensor, *batches: int) -> Tensor:
         """Return the reconstruction loss of each site: of one batch, or summed over batches of these sizes."""
-        sizes = batches or x.shape[-2]
-        pairs = zip(self.network.reconstructor(latent).split(sizes, -2), x.split(sizes, -2), strict=True)
-        return torch.stack([losses.reconstruction(*pair, self.view_widths) for pair in pairs]).sum(0)
+        errors = losses.reconstruction(self.network.reconstructor(latent), x, self.view_widths)
+        first, *rest = (each.mean(-1) for each in (errors.split(batches, -1) if batches else [errors]))
+        return sum(rest, first)
 
     def known(self, domain: int) -> tuple[Tensor, Tensor]:
         """Return the latent features of a site's labelled cases, without noise, and their labels."""
