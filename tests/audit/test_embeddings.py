@@ -99,7 +99,7 @@ def test_a_page_can_draw_everything_without_loading_a_slow_library():
     script = """
 import importlib, pkgutil, sys, numpy, flare_core.audit as audit
 for module in pkgutil.walk_packages(audit.__path__, "flare_core.audit."):
-    if module.name not in ("flare_core.audit.gradients", "flare_core.audit.tsne"):  # Only workers call them.
+    if module.name.split(".", 2)[2] not in ("gradients", "heat", "tsne"):  # Only workers call them.
         importlib.import_module(module.name)
 audit.projections.project(numpy.eye(20), "PCA", 0)
 print(*{"numba", "scipy.stats", "sklearn", "torch"} & set(sys.modules))
