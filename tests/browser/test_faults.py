@@ -3,10 +3,12 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from flare_core import resources
 from flare_core.workflows.demo import synthetic_cohort
 from flare_core.workspace import Workspace
 
 READERS, ROUNDS, SLOW_MS = "ABCDE", 2, 120_000
+SERVER_ITSELF = ["-m", "streamlit", "run", "--server.headless=true", resources.APP]  # `flare app` is only its parent.
 
 
 def unread_project():
@@ -17,9 +19,10 @@ def unread_project():
     return project
 
 
-def test_five_browsers_label_at_once_and_a_killed_app_loses_none_of_it(browser, new_tab, start_server):
-    project, server, seen = unread_project(), start_server(), []
-    first = new_tab(server)
+def test_five_browsers_label_at_once_and_a_killed_app_loses_none_of_it(app, browser, start_server):
+    project, seen = unread_project(), []
+    server = start_server(SERVER_ITSELF, {"FLARE_HOME": str(app.server.home)})  # The shared one plays its restart.
+    first = replace(app, server=server)
     with ExitStack() as stack:
         others = [replace(first, page=stack.enter_context(closing(browser.new_context())).new_page()) for _ in "BCDE"]
         tabs = dict(zip(READERS, [first, *others], strict=True))
@@ -27,21 +30,23 @@ def test_five_browsers_label_at_once_and_a_killed_app_loses_none_of_it(browser, 
             tab.page.goto(f"{server.url}/label?reader={reader}", wait_until="commit")
         for turn in range(ROUNDS):
             for reader, tab in tabs.items():
-                expect(tab.main).to_contain_text("labelled", timeout=SLOW_MS)
-                tab.settle()
-                case_id = tab.page.locator(".st-key-present_case strong").inner_text()
-                seen.append((case_id, reader, ("mild", "severe")[turn % 2]))
+                shown = tab.page.locator(".st-key-present_case strong")  # The page polls, and may never settle.
+                if turn:
+                    expect(shown).not_to_have_text(seen[-len(tabs)][0], timeout=SLOW_MS)
+                expect(tab.main.get_by_role("button", name="severe")).to_be_enabled(timeout=SLOW_MS)
+                seen.append((shown.inner_text(), reader, ("mild", "severe")[turn % 2]))
             for tab in tabs.values():
                 tab.page.keyboard.press("12"[turn % 2])
             for (case_id, _, label), tab in zip(seen[-len(tabs) :], tabs.values(), strict=True):
                 expect(tab.main).to_contain_text(f"{case_id}: saved as {label}", timeout=SLOW_MS)
         server.process.kill()
+        server.process.wait()
 
     stored = project.readings("Mine")[["case_id", "reader", "label"]]
     assert sorted(stored.itertuples(index=False, name=None)) == sorted(seen)
     assert stored["case_id"].is_unique
     assert "unexpected" not in server.log.read_text()
-    first.page.goto(f"{start_server().url}/label?reader=A")
+    first.page.goto(f"{app.server.url}/label?reader=A")
     expect(first.main).to_contain_text(f"{len(seen)} of 60 cases labelled", timeout=SLOW_MS)
 
 
