@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from flare_core.ct.scan import Acquisition
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True, order=True, slots=True)
 class FileRef:
     """A file on disk or, with `member`, inside the ZIP at `path`."""
 

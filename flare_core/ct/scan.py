@@ -6,10 +6,13 @@ array is (slices, rows, columns): from feet to head, from front to back, and fro
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:  # Commands on tables import this module too.
+    import SimpleITK as sitk
 
 Hu = NDArray[np.int16]
 Labels = NDArray[np.uint8]
@@ -62,7 +65,7 @@ class Scan:
         flags: What was mended or is doubtful, in sentences that name no patient and no file.
     """
 
-    image: sitk.Image
+    image: "sitk.Image"
     acquisition: Acquisition
     flags: tuple[str, ...] = ()
 
@@ -96,7 +99,7 @@ class Segmented:
         flags: What is doubtful about the masks, in sentences that name no patient and no file.
     """
 
-    image: sitk.Image
+    image: "sitk.Image"
     lungs: Labels
     lesions: Labels
     lobes: Labels | None = None

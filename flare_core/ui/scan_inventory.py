@@ -56,7 +56,7 @@ def _inventory(_intake: Intake, search: tuple[str, int]) -> Inventory:
 def _orders(
     _found: Inventory, search: tuple[str, int], choices: dict[str, str]
 ) -> tuple[list[Order], list[Refusal], pd.DataFrame]:
-    orders, refused = place_orders(_found, choices=choices)
+    orders, refused = place_orders(_found, choices=choices, to_list=True)
     return orders, refused, pd.DataFrame(map(_row, orders))
 
 

@@ -29,12 +29,13 @@ def pair(tmp_path):
         ids = {"patient_key": patient, "patient_id": patient, "accession": accession}
         return Study(key=path, date="", series=(series,), proposed=0, reason="", **ids)
 
-    def run(scans, masks, aliases=None):
+    def run(scans, masks, aliases=None, **options):
         for mask in masks:
             (tmp_path / mask).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / mask).write_text(mask)
         refs = tuple(FileRef(str(tmp_path / mask)) for mask in masks)
-        return pair_masks(Inventory(studies=tuple(map(study, scans)), masks=refs, refused=(), ignored=0), aliases)
+        found = Inventory(studies=tuple(map(study, scans)), masks=refs, refused=(), ignored=0)
+        return pair_masks(found, aliases, **options)
 
     return run
 
@@ -94,6 +95,13 @@ def test_a_stray_or_ambiguous_mask_is_refused(pair, scans, masks, reason):
     paired, refused = pair(scans, masks)
     assert not paired
     assert [reason in refusal.reason for refusal in refused] == [True] * len(masks)
+
+
+def test_masks_that_are_only_listed_are_hashed_only_if_they_have_a_rival(pair):
+    files = ["a1.nii"], ["a1_lung.nii", "first/a1_lesion.nii", "second/a1_lesion.nii"]
+    (paired, refused), (listed, listed_refused) = pair(*files), pair(*files, revisions=False)
+    assert (listed, listed_refused) == ({"a1.nii": (replace(paired["a1.nii"][0], revision=""),)}, refused)
+    assert len(refused) == 2
 
 
 def test_the_other_organs_of_totalsegmentator_are_no_fault(pair):

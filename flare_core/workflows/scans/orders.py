@@ -49,16 +49,17 @@ class Order:
 
 
 def place_orders(
-    inventory: Inventory, *, choices: Mapping[str, str] | None = None, match: Match | None = None
+    inventory: Inventory, *, choices: Mapping[str, str] | None = None, match: Match | None = None, to_list: bool = False
 ) -> tuple[list[Order], list[Refusal]]:
     """Return an order for each study that has a suitable series, and all that is refused before any pixel is read.
 
     Args:
         choices: By case id, the key of the series to measure in place of the proposed one.
+        to_list: Spare the hashing of masks. The orders' keys then mean nothing.
     """
     studies = tuple(_as_chosen(study, (choices or {}).get(case_id(study))) for study in inventory.studies)
     given = replace(inventory, studies=studies, masks=tuple(file for file in inventory.masks if not is_result(file)))
-    masks, unpaired = pair_masks(given, {case_id(study): study.key for study in studies})
+    masks, unpaired = pair_masks(given, {case_id(study): study.key for study in studies}, revisions=not to_list)
     orders, refused = [], [*inventory.refused, *unpaired]
     listed = {each.reason for each in inventory.refused}
     for study in studies:
