@@ -1,5 +1,7 @@
 """The `flare` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,9 @@ cli.add_typer(pacs, name="pacs")
 def main() -> None:
     """Run the command line, and show a fault in the input as one message."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Full collections go through all of PyTorch's objects: for a second in all, as it loads and as Python ends.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     try:
         cli(prog_name="flare")
     except InputError as error:

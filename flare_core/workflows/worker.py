@@ -1,5 +1,6 @@
 """The warm processes that run jobs: `ensure_worker` starts one from the app, and `serve` is its main loop."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -107,6 +108,7 @@ def serve(lane: str, tasks: Mapping[str, Task], warm_up: Callable[[], object] | 
         if warm_up:
             with suppress(Exception):  # The job that needs the broken part will say what is wrong.
                 warm_up()
+            gc.freeze()  # No job need wait while the collector goes through the libraries' objects.
         found_empty_at, ending = None, None
         while queue.database.path.exists() and (ending or lifeline is None or is_held(lifeline)):
             try:
