@@ -18,6 +18,7 @@ from flare_core.workflows import parallel
 from flare_core.workflows.cluster_task import Parcel, flare_task
 from flare_core.workflows.comparing import training
 from flare_core.workflows.demo import synthetic_cohort
+from tests.workflows.in_process import measuring_here
 
 PLAN = {"target": "Mine", "protocols": ("imbalanced",), "partitions": 3, "methods": ("lr",)}
 
@@ -51,7 +52,8 @@ class Cluster:
         self.client.wait_for_workers(count, timeout=60)
 
     def killer(self, *, after):
-        """Return a progress callback that kills one busy worker, once some of the work is done."""
+        """Return a progress callback that kills one busy worker, once some of the work is done. Another stays."""
+        self.man(2)
 
         def progress(update):
             if not progress.killed and update.message.startswith(after):
@@ -73,7 +75,7 @@ def running_cluster(tmp_path_factory):
 
 @pytest.fixture
 def cluster(running_cluster):
-    running_cluster.man(2)
+    running_cluster.man(1)
     return running_cluster
 
 
@@ -87,7 +89,8 @@ def test_measuring_gives_the_same_table_though_a_worker_is_killed(cluster, phant
     far = flare_core.measure(folder, site="N", masks_out=tmp_path / "far", cluster=cluster.address, progress=progress)
     assert progress.killed
     shutil.rmtree(flare_home / "measured")
-    here = flare_core.measure(folder, site="N", masks_out=tmp_path / "here")
+    with measuring_here():
+        here = flare_core.measure(folder, site="N", masks_out=tmp_path / "here")
     pd.testing.assert_frame_equal(far.table, here.table, rtol=1e-9)
     assert (len(far.table), far.table["case_id"].is_unique, far.refused) == (len(cases), True, ())
     masks = [{path.name: path.read_bytes() for path in (tmp_path / where).iterdir()} for where in ("far", "here")]

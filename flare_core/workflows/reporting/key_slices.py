@@ -42,8 +42,9 @@ def key_slices(scan: CaseScan) -> KeySlices:
     def picture(across: int, index: int) -> bytes:
         grid = [np.array([index]) if axis == across else span for axis, span in enumerate(spans)]
         grid[0] = grid[0][::-1]  # head up
-        planes = (each.squeeze(across) for each in (hu[np.ix_(*grid)], *masks.at(grid)))
-        return _jpeg(tinted(*planes), axes[1 - across]["spacingMm"] / axes[2]["spacingMm"])
+        lungs, lesions = masks.at(grid)
+        plane = tinted(hu[np.ix_(*grid)].squeeze(across), lungs.squeeze(across), lesions.squeeze(across))
+        return _jpeg(plane, axes[1 - across]["spacingMm"] / axes[2]["spacingMm"])
 
     thirds = zip(THIRDS, np.array_split(_lung_span(axes[0], 0), len(THIRDS)), strict=True)
     axial = [(f"{name} third", picture(0, _worst(axes[0], places))) for name, places in thirds if len(places)]
