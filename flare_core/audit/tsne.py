@@ -66,7 +66,7 @@ def _add_forces(
             push_x[j] -= q * q * dx
             push_y[j] -= q * q * dy
         push_x[i], push_y[i] = sum_x, sum_y
-        total += 2 * sum_q
+        total += 2 * float(sum_q)
 
         sum_x = sum_y = np.float32(0)
         for edge in range(starts[i], starts[i + 1]):
