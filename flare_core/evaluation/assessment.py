@@ -127,13 +127,15 @@ def assess(
 
     learnt, left_out = permitted(problem, method), samples[-1].left_out
     ignores_mine = METHODS[method].family is Family.NO_LABELS
-    members = [model.classifier] * (1 + len(left_out))
+    rivalled = basis is Basis.ADAPTED and len(compared.rows) > 0
+    as_a_fold = rivalled and not METHODS[method].needs_my_labels  # Without my labels, it is one more member of the fit.
+    members, rivals = [model.classifier] * (1 + len(left_out)), {}
     if not ignores_mine:
-        members[1:] = retrain(method, learnt, left_out, (0.3, 0.6, "Cross-validating"))
-    rivals = {}
-    if basis is Basis.ADAPTED and len(compared.rows):
-        name = STAND_IN if METHODS[method].needs_my_labels else method
-        alone = retrain(name, problem, [problem.mine], (0.6, 0.8, "Training on the partner sites alone"))
+        without = [*left_out, problem.mine] if as_a_fold else left_out
+        members[1:] = retrain(method, learnt, without, (0.3, 0.8 if as_a_fold else 0.6, "Cross-validating"))
+    if rivalled:
+        span = (0.6, 0.8, "Training on the partner sites alone")
+        alone = [members.pop()] if as_a_fold else retrain(STAND_IN, problem, [problem.mine], span)
         rivals[Basis.SOURCE_ONLY] = alone * len(members)
     if learnt.sources and len(compared.rows) and (problem.labels[problem.mine] != UNLABELLED).any():
         rivals[Basis.LOCAL_ONLY] = retrain(

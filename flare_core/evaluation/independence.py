@@ -63,12 +63,11 @@ def _ids_are_shared(sites: Ints, patients: Ints) -> Ints:
 def _twins(cohort: Cohort) -> Ints:
     """Return each case's first copy. Among a few coarse features, equal rows are no sign of being the same case."""
     cases = np.arange(len(cohort))
-    features = pd.DataFrame(cohort.features, copy=False).loc[:, ~pd.Index(cohort.feature_names).isin(cohort.set_aside)]
-    sample = features.iloc[:: 1 + len(cohort) // SAMPLE_CASES, :SAMPLE_FEATURES]
-    log_chance = sum(
-        np.log(np.square(sample[name].value_counts(normalize=True, dropna=False)).sum()) for name in sample
-    )
-    if log_chance + np.log(len(cohort) ** 2 / 2) > np.log(CHANCE_TWINS):
+    columns = np.flatnonzero(~pd.Index(cohort.feature_names).isin(cohort.set_aside))
+    sample = cohort.features[:: 1 + len(cohort) // SAMPLE_CASES, columns[:SAMPLE_FEATURES]]
+    chances = [np.square(np.unique(values, return_counts=True)[1] / len(values)).sum() for values in sample.T]
+    if np.log(chances).sum() + np.log(len(cohort) ** 2 / 2) > np.log(CHANCE_TWINS):
         return cases
-    first = _first_with(pd.util.hash_pandas_object(features.astype(np.float32), index=False).to_numpy())
+    features = pd.DataFrame(cohort.features.astype(np.float32)[:, columns], copy=False)
+    first = _first_with(pd.util.hash_pandas_object(features, index=False).to_numpy())
     return np.where(features.notna().any(axis=1), first, cases)

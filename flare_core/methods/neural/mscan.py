@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize
 
 from flare_core.methods.flare.losses import class_prototypes
 from flare_core.methods.flare.method import Neural
@@ -23,13 +23,13 @@ def contrastive_discrepancy(mine: Tensor, my_labels: Tensor, sources: Tensor, la
 
 def cluster(latent: Tensor, centres: Tensor) -> Tensor:
     """Return each case's cosine to the centres of a spherical k-means; -1 to one that starts, or ends, empty."""
-    unit = normalize(latent, dim=-1)
+    unit, one_hot = normalize(latent, dim=-1), torch.eye(centres.shape[-2], dtype=latent.dtype, device=latent.device)
 
     def cosines(centres: Tensor) -> Tensor:
         return (unit @ centres.mT).masked_fill(~centres.any(-1)[..., None, :], -1)
 
     for _ in range(CLUSTER_ROUNDS):
-        centres = normalize(one_hot(cosines(centres).argmax(-1), centres.shape[-2]).to(unit).mT @ unit, dim=-1)
+        centres = normalize(one_hot[cosines(centres).argmax(-1)].mT @ unit, dim=-1)
     return cosines(centres)
 
 
