@@ -98,8 +98,10 @@ class Timings:
     earlier: dict[tuple[str, tuple[int, ...]], tuple[float | None, float]] = field(default_factory=dict)
 
     def add(self, folder: Path, title: str, size: tuple[int, ...], jobs: tuple[Job, ...]) -> None:
-        launch(folder, "-c", CALLS, *(job.call for job in jobs))
-        for job, (first, second, gb) in zip(jobs, json.loads((folder / "figures.json").read_text()), strict=True):
+        _, peak_gb = launch(folder, "-c", CALLS, *(job.call for job in jobs))
+        figures = json.loads((folder / "figures.json").read_text())
+        figures[-1][-1] = peak_gb  # A scan is measured in a child, whose peak is known only once it has ended.
+        for job, (first, second, gb) in zip(jobs, figures, strict=True):
             command, command_gb = launch(folder, *FLARE, *job.command.split()) if job.command else ("", "")
             self.earlier[job.name, size] = now = (command, first if jobs is IMAGE_JOBS else second)
             tenths = ((*size[:axis], size[axis] / 10, *size[axis + 1 :]) for axis in range(len(size)))

@@ -1,8 +1,9 @@
 """How long the pages take in Chromium without a GPU: `python -m benchmarks.interfaces_page [--full] [PROJECT...]`.
 
-The projects are synthetic, and each gets a new server, with its workers, and a new browser. A time runs on the
-browser's clock, from the click or key until the script has ended and what was asked for is painted. "First" is the
-first time after the start, and "later" the median of the repeats. A goal is met if both meet it.
+The projects are synthetic, and each gets a new server, with its workers, and a new browser. A time runs from the
+click or key until the script has ended and what was asked for is painted. "First" is the first time after the start,
+and "later" the median of the repeats. A goal is met if both meet it. The first visit to Audit finds no pictures yet.
+The simulated user reads the first page for 2 s, and waits 0.7 s before each further click or key.
 """
 
 import argparse
@@ -27,7 +28,8 @@ from tests.browser.conftest import BROWSERS, OFFLINE, Tab, serving
 
 START, CLICK, KEY, ADAPT = Goal(5, 2.5), Goal(0.7, 0.2), Goal(0.5, 0.15), Goal(10, 3)
 TITLES = {"paper": "5,358 x 237", "phantoms": "CT phantoms", "table": "50,000 x 237"}
-REPEATS, KEYS, THINKING_MS, PATIENCE_MS = 3, 9, 700, 60_000
+REPEATS, KEYS = 3, 9
+READING_MS, THINKING_MS, PATIENCE_MS = 2_000, 700, 120_000
 FLARE_APP = (*FLARE, "app", "--no-browser", "--port", "{port}")
 PLOT, GRID = ".js-plotly-plot .main-svg", "[data-testid=stDataFrame] canvas"
 PAGES = {
@@ -54,8 +56,12 @@ window.timed = new Promise(done => {
 }).then(async input => {
     watcher.observe(app(), {attributeFilter: ['data-test-script-state']});
     const changed = () => !changes || ![before, undefined].includes(said(changes));
-    const end = await until(() => ran && idle() && said(wanted) !== undefined && changed());
+    let end = await until(() => ran && idle() && said(wanted) !== undefined && changed());
     watcher.disconnect();
+    for (let last = end, now; last < end + 0.1; last = now) {  // A chart may be drawn later, in a long frame.
+        await frame();
+        if ((now = performance.now() / 1000) > last + 0.05) end = now;
+    }
     return end - input.timeStamp / 1000;
 });
 """
@@ -184,6 +190,7 @@ def time_project(name: str, folder: Path) -> None:
             first_page = f"await until(() => idle() && said('[data-testid=stMain] {PAGES['Cases']}')); return 1"
             page.wait_for_function(script(first_page))
             say("`flare app` to a usable first page", START, [perf_counter() - start])
+            page.wait_for_timeout(READING_MS - THINKING_MS)
             (use_scans if name == "phantoms" else use_table)(Tab(page, server), project, say)
             await_jobs(page, project)
 
