@@ -19,7 +19,8 @@ from flare_core.ui.worklist import downloads, new_cases, worklist
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.listing import involvement_list
 
-title = st.title("Results", anchor=False)
+header = st.container(horizontal=True, vertical_alignment="center")
+title = header.title("Results", anchor=False)
 project, snapshot = current_project(), snapshot_with_my_site()
 my_site = str(snapshot.my_site)
 opened_case(project)
@@ -27,9 +28,18 @@ opened_case(project)
 if by_involvement := involvement_list(snapshot):
     last = latest_run(project, snapshot)
     first = "Model" if last and last.outcome.card.basis is not Basis.LOCAL_ONLY else "Involvement"
-    if st.segmented_control("Rank by", ["Involvement", "Model"], default=first, required=True) == "Involvement":
+    rank = header.segmented_control(
+        "Rank by",
+        ["Involvement", "Model"],
+        default=first,
+        required=True,
+        format_func=lambda name: f"By {name.lower()}",
+        label_visibility="collapsed",
+    )
+    if rank == "Involvement":
         involvement_worklist(*by_involvement, Intake(project, my_site).record().names)
-        link_to("adapt", "Adapt scores this rule beside the model")
+        if last is None:
+            link_to("adapt", "Adapt, to see whether a model does better")
         st.stop()
 
 view = required_run(project, snapshot)
@@ -37,18 +47,18 @@ trained, trial = view.outcome.card, view.outcome.trial
 title.title(f"Results :gray[· {plain(trained.target)}]", anchor=False)
 scans = Intake(project, trained.target).record()
 
-cases, controls = st.columns([7, 2] if by_involvement else [5, 3], gap="medium")
-with controls:
-    st.markdown(f"{trained.origin} **{trial.verdict(trained).finding}.**")
-    card = threshold_control(view)
-    table = view.outcome.predictions(snapshot, card.threshold)
-    downloads(view, table, card)
-    with st.container(horizontal=True):
-        site_report_button(view, card, table)
-        site_dicom_results(view, card, table)
+verdict, control = st.columns([5, 3], gap="medium")
+with verdict.container(gap="xxsmall"):
+    st.markdown(f"**{trial.verdict(trained).finding}.** {trained.origin}")
     next_readings(view)
-with cases:
-    worklist(slice_rows(view, card, table) if encoder_of(card.feature_set) else table, card, scans.names)
+with control:
+    card = threshold_control(view)
+table = view.outcome.predictions(snapshot, card.threshold)
+worklist(slice_rows(view, card, table) if encoder_of(card.feature_set) else table, card, scans.names)
+with st.container(horizontal=True):
+    downloads(view, table, card)
+    site_report_button(view, card, table)
+    site_dicom_results(view, card, table)
 
 st.subheader("Accuracy at my site", anchor=False)
 held_out_scores(view, card, table, len(scans.refused))

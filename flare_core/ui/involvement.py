@@ -14,8 +14,8 @@ def involvement_worklist(table: pd.DataFrame, rule: InvolvementRule | None, pati
     """Show the cases, the most involved first, with the rule's cut-off."""
     if rule:
         cut_offs = " and ".join(f"{percent:.1f}%" for percent in rule.cut_offs_percent)
-        st.markdown(f"Ranked by involvement. The labels put the cut-off at **{cut_offs}**.", help=RULE)
+        st.markdown(f"The most involved first. The labels put the cut-off at **{cut_offs}**.", help=RULE)
     else:
-        st.markdown("Ranked by involvement. Label a few cases of each class to fit a cut-off.", help=RULE)
+        st.markdown("The most involved first. Label a few cases of each class to fit a cut-off.", help=RULE)
     case_table(table.rename(columns={"involvement_prediction": "prediction"}), patients)
     download("Involvement (CSV)", lambda: to_csv(table), "involvement.csv")

@@ -28,9 +28,9 @@ from flare_core.workflows.predicting import new_slices, new_tables, predict_new
 from flare_core.workflows.uploads import save_uploads
 
 MOST_ROWS_PX, ROW_PX = 388, 35
-MOST_PICTURES_PX, PICTURE_ROW_PX = 486, 64
+MOST_PICTURES_PX, PICTURE_ROW_PX = 422, 64
 WORKLIST = "worklist"
-REMARKS = ("flag", "note")  # shown only if some case has one
+REMARKS = ("flag", "known_label", "note")  # shown only if some case has one
 
 
 def worklist(table: pd.DataFrame, card: Card, patients: dict[str, str], *, opens: bool = True) -> None:
@@ -58,19 +58,21 @@ def case_table(table: pd.DataFrame, patients: dict[str, str], positive: str = ""
     table = table.assign(
         flag=table["needs_reader"].mask((table["needs_reader"] == "") & (table["note"] != ""), "See note")
     )
+    flag_px = 140 if "ct_grade" in table else 210 if "picture" in table else None  # what the other columns leave
     columns = {
         "picture": st.column_config.ImageColumn("Slice", width=PICTURE_ROW_PX + 20),
         "patient": st.column_config.TextColumn("Patient"),
         "slices": st.column_config.NumberColumn("Slices", help="Their probabilities are averaged."),
         "case_id": st.column_config.TextColumn("Case"),
         "prediction": st.column_config.TextColumn("Prediction"),
-        "flag": st.column_config.TextColumn("Needs a reader", width=130),
+        "flag": st.column_config.TextColumn("Needs a reader", width=flag_px),
         "probability": st.column_config.ProgressColumn(
             f"Probability of {positive}",
             format="%.2f",
             min_value=0,
             max_value=1,
             color=POSITIVE,
+            width=150,
             help="As if all classes were equally common. Use it to rank cases; it is not a patient's risk.",
         ),
         "risk": st.column_config.NumberColumn(
@@ -82,7 +84,7 @@ def case_table(table: pd.DataFrame, patients: dict[str, str], positive: str = ""
         "known_label": st.column_config.TextColumn("Known label"),
         "note": st.column_config.TextColumn("Note"),
     }
-    shown = [name for name in columns if name in table and (name not in REMARKS or any(table[name]))]
+    shown = [name for name in columns if name in table and (name not in REMARKS or table[name].fillna("").any())]
     shown = [name for name in shown if name != "case_id" or "patient" not in table]
     row_px, most_px = (PICTURE_ROW_PX, MOST_PICTURES_PX) if "picture" in table else (ROW_PX, MOST_ROWS_PX)
     show = partial(
@@ -109,9 +111,8 @@ def _open_clicked(opened: Opened) -> None:
 
 def downloads(view: RunView, table: pd.DataFrame, card: Card) -> None:
     """Offer the predictions and the model."""
-    with st.container(horizontal=True):
-        download("Predictions (CSV)", lambda: to_csv(table), f"predictions{'-stale' * view.stale}.csv")
-        download("Model", lambda: model_file(view.project, view.run.id, card.threshold), f"run-{view.run.id}.flare")
+    download("Predictions (CSV)", lambda: to_csv(table), f"predictions{'-stale' * view.stale}.csv")
+    download("Model", lambda: model_file(view.project, view.run.id, card.threshold), f"run-{view.run.id}.flare")
 
 
 def new_cases(view: RunView, card: Card) -> None:
