@@ -2,13 +2,11 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from flare_core.cohort import Cohort
 from flare_core.ui.case_removal import remove_case_button
-from flare_core.ui.case_view import case_name, case_view, wrong_masks_button
+from flare_core.ui.case_view import case_name, case_view, row_of, wrong_masks_button
 from flare_core.ui.dicom_results import case_dicom_results
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.opening import OPENED, Opened, close
@@ -33,7 +31,7 @@ def _dialog(project: Project) -> None:
     opened: Opened = st.session_state[OPENED]
     snapshot = project.snapshot()
     site, case_id = opened.case(opened.place) or ("", "")
-    row, view = _row(snapshot.cohort, site, case_id), latest_run(project, snapshot)
+    row, view = row_of(snapshot.cohort, site, case_id), latest_run(project, snapshot)
     if row is None:
         st.info("This case is no longer in the project.")
         return
@@ -55,16 +53,12 @@ def _dialog(project: Project) -> None:
                 _queue_button(project, site, case_id)
             wrong_masks_button(project, snapshot, row, key="opened")
         involvement_over_time(project, snapshot.visible, row)
-        if view and (run_row := _row(view.outcome.cases(snapshot), site, case_id)) is not None:
+        if view and (run_row := row_of(view.outcome.cases(snapshot), site, case_id)) is not None:
             why, similar = st.tabs(["Why", "Similar labelled cases"])
             with why:
                 why_this_case(view, run_row)
             with similar:
                 similar_cases(view, run_row, partial(_visit, view, opened))
-
-
-def _row(cases: Cohort, site: str, case_id: str) -> int | None:
-    return next(map(int, np.flatnonzero((cases.sites == site) & (cases.case_ids == case_id))), None)
 
 
 def _steps(opened: Opened) -> None:
@@ -85,7 +79,7 @@ def _facts(snapshot: Snapshot, view: RunView | None, row: int) -> None:
         facts.insert(0, f"Predicted {called(found, view)}." if pd.notna(found["prediction"]) else "**Not predicted.**")
     st.markdown(" ".join([*facts, measurement(snapshot, row)]))
     if found is not None and (doubts := [found[name] for name in ("needs_reader", "note") if found.get(name)]):
-        st.warning(plain(" ".join(dict.fromkeys(doubts))), title="Needs a reader" if found["needs_reader"] else None)
+        st.warning("**Needs a reader.** " * bool(found["needs_reader"]) + plain(" ".join(dict.fromkeys(doubts))))
 
 
 def _queue_button(project: Project, site: str, case_id: str) -> None:

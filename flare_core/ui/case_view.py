@@ -1,7 +1,11 @@
 """One case as a reader sees it: its scan or slice, or else its features. Nothing here gives a grade away."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import streamlit as st
 
+from flare_core.cohort import Cohort
 from flare_core.tables.details import wrongly_segmented
 from flare_core.tables.provenance import of_slices
 from flare_core.ui.faults import shown_errors
@@ -15,15 +19,27 @@ from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project, Snapshot
 
 
+def row_of(cases: Cohort, site: str, case_id: str) -> int | None:
+    """Return where a case is among some cases, if it is."""
+    return next(map(int, np.flatnonzero((cases.sites == site) & (cases.case_ids == case_id))), None)
+
+
 def case_name(project: Project, snapshot: Snapshot, row: int, *, blind: bool = False) -> str:
     """Return Markdown that names a case as the local user knows it. `blind` hides a path that may hold its label."""
-    cases = snapshot.cohort
+    has_outcome = max(snapshot.hidden_labels[row], snapshot.imported_labels[row]) >= 0
+    names = Intake(project, snapshot.cohort.sites[row]).record().names
+    name, rest = name_parts(snapshot.cohort, row, names, blind=blind and has_outcome)
+    return f"**{name}**{rest}"
+
+
+def name_parts(cases: Cohort, row: int, names: Mapping[str, str], *, blind: bool) -> tuple[str, str]:
+    """Return Markdown for a case's name, and for what follows it. `names` are those of its site's scans."""
     case_id, patient = cases.case_ids[row], cases.patients[row]
-    if blind and max(snapshot.hidden_labels[row], snapshot.imported_labels[row]) >= 0 and of_slices(cases):
-        return f"**Slice {picture_name(case_id)[:5]}**"
-    if known := Intake(project, cases.sites[row]).record().names.get(case_id):
-        return f"**{plain(known)}**"
-    return f"**{plain(case_id)}**" + ("" if patient == case_id else f" :gray[· patient {plain(patient)}]")
+    if blind and of_slices(cases):
+        return f"Slice {picture_name(case_id)[:5]}", ""
+    if case_id in names or patient == case_id:
+        return plain(names.get(case_id, case_id)), ""
+    return plain(case_id), f" :gray[· {'patient ' * ('patient' not in patient.casefold())}{plain(patient)}]"
 
 
 def case_view(

@@ -6,9 +6,11 @@ A button holds no value, so a click names its own case and class, and no rerun o
 import streamlit as st
 
 from flare_core.cohort import UNLABELLED, Cohort, Ints
+from flare_core.ui.case_view import name_parts
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.reading_room import read_now
 from flare_core.ui.shell import reader_name
+from flare_core.ui.slice_view import thumbnail
 from flare_core.ui.state import page_of, remembered
 from flare_core.ui.text import counted, plain
 from flare_core.workflows.labelling import Order, find_cases
@@ -17,7 +19,6 @@ from flare_core.workflows.scans.intake import Intake
 from flare_core.workspace import Project
 
 ROWS_A_COLUMN = 8
-ID_WIDTH_PX = 180
 MOST_CLASSES_IN_TWO_COLUMNS = 2
 
 
@@ -52,7 +53,8 @@ def label_table(project: Project, site: str) -> None:
         if len(part := page[index * ROWS_A_COLUMN :][:ROWS_A_COLUMN]):
             with column.container(border=True, gap="xsmall"):
                 for row in part:
-                    _case(project, cohort, row, patients, own)
+                    name = name_parts(cohort, row, patients, blind=snapshot.hidden_labels[row] >= 0)
+                    _case(project, cohort, row, "".join(name), own)
 
 
 def forget_list() -> None:
@@ -60,12 +62,13 @@ def forget_list() -> None:
     st.session_state.pop("listed_cases", None)
 
 
-def _case(project: Project, cohort: Cohort, row: int, patients: dict[str, str], own: dict[str, str | None]) -> None:
+def _case(project: Project, cohort: Cohort, row: int, title: str, own: dict[str, str | None]) -> None:
     site, case_id, label = cohort.sites[row], cohort.case_ids[row], cohort.labels[row]
     key = f"{project.id}.{site}.{case_id}"
-    patient = "" if cohort.patients[row] == case_id else f" :gray[· patient {plain(cohort.patients[row])}]"
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"case.{case_id}"):
-        st.markdown(plain(patients[case_id]) if case_id in patients else plain(case_id) + patient, width=ID_WIDTH_PX)
+    wrap = len(cohort.classes) > MOST_CLASSES_IN_TWO_COLUMNS
+    with st.container(horizontal=True, wrap=wrap, vertical_alignment="center", gap="xsmall", key=f"case.{case_id}"):
+        thumbnail(project, site, case_id)
+        st.markdown(title, width="stretch")
         for index, name in enumerate(cohort.classes):
             st.button(
                 plain(name),

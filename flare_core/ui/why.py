@@ -75,7 +75,7 @@ def similar_cases(view: RunView, row: int, on_open: Callable[[int], None]) -> No
                 facts = [] if np.isnan(percents[other]) else [f"{percents[other]:.0f}% involved"]
                 facts += [plain(site)] if not mine and len(cases.site_names) > 2 else []
                 words = f"{_dot(colours[label])} **{plain(label)}** · {plain(names[site].get(case, case))}"
-                line = listed.container(horizontal=True, vertical_alignment="center")
+                line = listed.container(horizontal=True, wrap=False, vertical_alignment="center")
                 with line:
                     thumbnail(view.project, site, case)
                 line.markdown(words + "".join(f" :small[:gray[· {fact}]]" for fact in facts), width="stretch")
