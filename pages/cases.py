@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from flare_core.ui.adding import add_sites, adding_key
+from flare_core.ui.adding import add_more, add_sites
 from flare_core.ui.class_editor import class_editor
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.my_site import my_site_panel
@@ -22,8 +22,7 @@ under_way = False
 with shown_errors():
     under_way = slices_under_way(project) | intakes_under_way(project)
 if sites:
-    with st.expander("Add more sites, or a sheet of labels", icon=":material/upload:", key=adding_key(project)):
-        add_sites(project)
+    add_more(project)
     with st.container(border=True):
         my_site_panel(project, sites)
     meaning_check(project, sites)

@@ -24,10 +24,8 @@ def ask_for_files(source: str, *, key: str) -> tuple[str, list[tuple[str, IO[byt
         if roots := offered_roots():
             st.caption(f"It must lie under {plain(' or '.join(map(str, roots)))}.")
         return path, []
-    if source == UPLOADED_FOLDER:
-        files = st.file_uploader(
-            f"A folder of {key}. A copy is kept with the project.", accept_multiple_files="directory"
-        )
-    else:
-        files = st.file_uploader(f"Files of {key}. A copy is kept with the project.", accept_multiple_files=True)
+    files = st.file_uploader(
+        f"A copy of the {key} is kept with the project.",
+        accept_multiple_files="directory" if source == UPLOADED_FOLDER else True,
+    )
     return "", [(file.name, file) for file in files or ()]

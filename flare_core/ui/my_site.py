@@ -23,6 +23,8 @@ def my_site_panel(project: Project, sites: list[Site]) -> None:
         **bound(f"my_site.{project.id}", name, project.set_my_site),
     )
     if name is None:
+        if len(sites) == 1:
+            middle.markdown("If this site is a partner's, add your own above.")
         return
     mine = by_name[name]
     with middle:

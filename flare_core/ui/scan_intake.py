@@ -18,6 +18,7 @@ def scan_form(project: Project) -> None:
     """Ask for a site's name and its scans, and start the search."""
     busy = bool((job := project.jobs.latest("scans")) and job.active)
     key = f"scans.{project.id}.{job and job.id}"  # A new key empties the uploader, and frees its memory.
+    st.caption("Chest CTs of confirmed pneumonia, as DICOM, NIfTI or NRRD. One site at a time.")
     source = choose_source("Where are the scans?", "Upload ZIP, NIfTI or NRRD")
     with st.form(key, border=False):
         path, uploads = ask_for_files(source, key="scans")

@@ -38,7 +38,7 @@ def _row(project: Project, site: Site, mine: str | None) -> None:
             width=230,
             **bound(f"meaning.{key}", site.meaning, partial(project.set_meaning, site.name)),
         )
-        with st.popover(f"Notes ({len(site.notes)})", key=f"notes.{key}", width=115):
+        with st.popover(f"Notes ({len(site.notes)})" if site.notes else "Notes", key=f"notes.{key}", width=115):
             st.markdown(f"From {plain(site.origin)}, added on {site.added_at.astimezone():%d %b %Y}.")
             show_notes(site.notes)
         if st.button("Share", icon=":material/ios_share:", type="tertiary", key=f"share.{key}"):

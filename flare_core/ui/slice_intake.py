@@ -16,6 +16,10 @@ from flare_core.workflows.roots import permitted_path, shared_server
 from flare_core.workspace import Job, Project
 
 NO_LABEL = "no label"
+NO_PATIENTS = (
+    "Each slice counts as a patient of its own, unless it is DICOM. If some patients have several, name them in a "
+    "labels.csv, or the scores will be too high."
+)
 ENCODER_HELP = (
     "The pretrained network that reads the slices. It is fetched once from the model hub; no image leaves this "
     "computer. Without the internet, type the path of a folder with its config.json and model.safetensors."
@@ -25,13 +29,14 @@ ENCODER_HELP = (
 def slice_form(project: Project) -> None:
     """Ask for a site's name and its slices."""
     st.caption(
-        "PNG, JPEG or single DICOM images, in a subfolder for each class or with a labels.csv (file, label, patient)."
+        "PNG, JPEG or single DICOM images, in a subfolder for each class or with a labels.csv (file, label, patient). "
+        "One site at a time."
     )
     source = choose_source("Where are the slices?", "Upload a ZIP or images")
     with st.form(f"slices.{project.id}.{len(SliceStore.all(project))}", border=False):  # A new key frees the uploads.
         path, uploads = ask_for_files(source, key="slices")
         with st.container(horizontal=True):
-            site = st.text_input("Name of the slices' site", max_chars=80, width=400)
+            site = st.text_input("Site name", max_chars=80, width=400)
             encoder = intake.encoder_in_use(project) or st.selectbox(
                 "Encoder",
                 list(OFFERED_ENCODERS),
@@ -100,16 +105,14 @@ def _summary(project: Project, found: Listing, key: str) -> dict[str, str | None
         + (f", by {origin}." if counts else ".")
     )
     if not patients:
-        st.caption(
-            "No patients are named, unless in DICOM tags. If several slices are of one patient, scores will flatter."
-        )
+        st.caption(NO_PATIENTS)
     show_notes(found.notes)
     known = project.classes().names if any(site.labelled or site.hidden for site in project.sites()) else ()
     groups = {}
     with st.container(horizontal=True):
         for name in (name for name in classes.names if len(known) > 1 and not match_class(known, name)):
             choice = st.selectbox(
-                f"“{plain(name)}” means", [*known, NO_LABEL], index=None, key=f"class.{key}.{name}", width=240
+                f"“{plain(name)}” counts as", [*known, NO_LABEL], index=None, key=f"class.{key}.{name}", width=240
             )
             groups[name] = "" if choice == NO_LABEL else choice
     return groups

@@ -32,7 +32,7 @@ def snapshot_with_my_site() -> Snapshot:
     """Return the project's data, whose `my_site` is set; or name the step that is missing and stop the page."""
     project = current_project()
     if not project.sites():
-        next_step("This project has no cases yet. Add a table, or open the demo.", "cases")
+        next_step("This project has no cases yet. Add some, or open the demo.", "cases")
         st.stop()
     snapshot = project.snapshot()
     if snapshot.my_site is None:

@@ -36,15 +36,10 @@ def upload_key(project: Project) -> str:
     return _upload(project).key
 
 
-def table_upload(project: Project) -> bool:
+def table_upload(project: Project, label: str) -> bool:
     """Show the uploader and all that follows from it. Return whether it holds any file."""
     upload = _upload(project)
-    files = st.file_uploader(
-        "Feature tables: a row a case, with its id, site and label. Labels may also come in a sheet of their own.",
-        type=list(SUFFIXES),
-        accept_multiple_files=True,
-        key=upload.key,
-    )
+    files = st.file_uploader(label, type=list(SUFFIXES), accept_multiple_files=True, key=upload.key)
     upload.files = {file.file_id: upload.files[file.file_id] for file in files if file.file_id in upload.files}
     if not files:
         upload.plans.clear()

@@ -9,7 +9,7 @@ SLOW_MS = 180_000
 
 
 def look_for_scans(app):
-    app.page.get_by_label("Site name", exact=True).fill("North")
+    app.page.get_by_role("textbox", name="Site name").fill("North")
     app.main.get_by_role("button", name="Look for scans").click()
     expect(app.main).to_contain_text("Found 4 scans of 4 patients", timeout=SLOW_MS)
 

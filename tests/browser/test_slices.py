@@ -14,7 +14,7 @@ def test_a_reader_adds_slices_labels_them_and_sees_a_heat_map(app, tmp_path, wri
             page.get_by_text("Add more sites").click()
         page.get_by_role("tab", name="Slice images").click()
         page.get_by_label("Path of a folder or ZIP of slices", exact=True).fill(str(folder))
-        page.get_by_label("Name of the slices' site").fill(site)
+        page.get_by_role("textbox", name="Site name").fill(site)
         if site == "Partner":
             page.get_by_role("combobox", name="Encoder").fill(tiny_encoder)
             page.get_by_role("option").last.click()
