@@ -22,12 +22,10 @@ def training_material(project: Project, my_site: str) -> None:
     sites = project.sites()
     (mine,) = (site for site in sites if site.name == my_site)
     partners = [site for site in sites if site is not mine and sum(map(bool, site.counts.values())) > 1]
-    theirs = (
-        f"{counted(sum(site.labelled for site in partners), 'label')} from {counted(len(partners), 'partner site')}"
-    )
+    theirs = f"{sum(site.labelled for site in partners):,} from {counted(len(partners), 'partner site')}"
     st.markdown(
-        f"A model for **{plain(my_site)}** can draw on {theirs if partners else 'no partner site'}, "
-        f"and on its own labels: {class_counts(mine.counts) or 'none yet'}."
+        f"Labels to learn from: {class_counts(mine.counts) or 'none yet'} at **{plain(my_site)}**, "
+        f"and {theirs if partners else 'none from a partner site'}."
     )
 
 

@@ -4,8 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from flare_core.evaluation.comparison.plan import MOST_PARTITIONS, STUDY_SUMMARIES, Plan, Protocol, Study
-from flare_core.methods.registry import METHODS, MOST_SEED
+from flare_core.evaluation.comparison.plan import (
+    DEFAULT_METHODS,
+    MOST_PARTITIONS,
+    STUDY_SUMMARIES,
+    Plan,
+    Protocol,
+    Study,
+)
+from flare_core.methods.registry import METHODS, MOST_SEED, default_method
 from flare_core.ui.jobs import job_ending
 from flare_core.ui.text import counted, plain
 from flare_core.workflows.comparing.record import Comparison
@@ -25,7 +32,8 @@ PROTOCOL_HELP = (
 
 def plan_controls(project: Project, target: str, last: Comparison | None) -> Plan:
     """Show the settings, as they were for the last comparison."""
-    was, key = last.plan if last else Plan(target=target), f"compare {project.id}"
+    usual = tuple(dict.fromkeys([*DEFAULT_METHODS, default_method(project.cohort())]))
+    was, key = last.plan if last else Plan(target=target, methods=usual), f"compare {project.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         protocols = st.pills(
             "Protocols",
@@ -36,9 +44,22 @@ def plan_controls(project: Project, target: str, last: Comparison | None) -> Pla
             help=PROTOCOL_HELP,
             key=f"{key} protocols",
         )
-        shots = st.number_input("Few labels: a class", 1, value=was.shots, width=150, key=f"{key} shots")
+        shots = st.number_input(
+            "Labels a class",
+            1,
+            value=was.shots,
+            width=150,
+            key=f"{key} shots",
+            disabled=Protocol.SHOTS not in protocols,
+        )
         partitions = st.number_input(
-            "Partitions", 2, MOST_PARTITIONS, was.partitions, width=150, key=f"{key} partitions"
+            "Partitions",
+            2,
+            MOST_PARTITIONS,
+            was.partitions,
+            width=150,
+            key=f"{key} partitions",
+            help="How often my site's labels are split anew, at random.",
         )
         seed = st.number_input("Seed", 0, MOST_SEED, was.seed, width=150, key=f"{key} seed")
     methods = st.multiselect(

@@ -32,17 +32,28 @@ def current_name() -> str:
 def project_menu() -> None:
     """Show the chooser, which opens no project itself: a damaged one can still be left or deleted."""
     name = st.session_state[_CHOOSER] = current_name()
-    st.selectbox("Project", Workspace().names(), index=None, key=_CHOOSER, bind="query-params", on_change=_choose)
-    with st.container(horizontal=True, gap="small"):
-        if st.button("New", icon=":material/add:", type="tertiary", help="Start an empty project"):
-            _create()
-        if st.button("Delete", icon=":material/delete:", type="tertiary", help="Delete this project"):
-            _delete(name)
-        st.button("Demo", icon=":material/science:", type="tertiary", help="Open the demo", on_click=switch_to_demo)
-        if st.button("Back up", icon=":material/save:", type="tertiary", help="Save this project to one file"):
-            _back_up(name)
-        if st.button("Restore", icon=":material/history:", type="tertiary", help="Open a backup as a new project"):
-            _restore()
+    with st.container(gap="xxsmall"):
+        st.markdown(":small[Project]")  # The box's own label would say "(required)".
+        st.selectbox(
+            "Project",
+            Workspace().names(),
+            index=None,
+            required=True,
+            key=_CHOOSER,
+            bind="query-params",
+            on_change=_choose,
+            label_visibility="collapsed",
+        )
+        first, second = st.container(horizontal=True), st.container(horizontal=True)
+    if first.button("New", icon=":material/add:", type="tertiary", help="Start an empty project"):
+        _create()
+    first.button("Demo", icon=":material/science:", type="tertiary", help="Open the demo", on_click=switch_to_demo)
+    if first.button("Delete", icon=":material/delete:", type="tertiary", help="Delete this project"):
+        _delete(name)
+    if second.button("Back up", icon=":material/save:", type="tertiary", help="Save this project to one file"):
+        _back_up(name)
+    if second.button("Restore", icon=":material/history:", type="tertiary", help="Open a backup as a new project"):
+        _restore()
     if (free := free_bytes(Workspace().folder)) < LOW_DISK_BYTES:
         st.warning(f"The disk has {free / 1e6:,.0f} MB left. Once it is full, no label or result can be saved.")
 
