@@ -1,10 +1,11 @@
 """Measure each method's `cost`: the processor time of a ten-member fit, where `flare` takes 1.
 
-python benchmarks/costs.py covid-severity.csv
+python -m benchmarks.costs    # on the real COVID-19 table if it is there, or else on synthetic sites of its size
 """
 
-import sys
+import os
 from dataclasses import replace
+from pathlib import Path
 from time import process_time
 
 import numpy as np
@@ -14,8 +15,11 @@ from flare_core.cohort import UNLABELLED, Cohort
 from flare_core.methods.problem import pose
 from flare_core.methods.registry import METHODS, find_method
 from flare_core.progress import silent
+from flare_core.workflows.demo import synthetic_cohort
 
+TABLE = Path(os.environ.get("FLARE_TEST_DATA", "../shared/data"), "tables", "covid-severity.csv")
 MEMBERS, LABELLED_SHARE, SHORTENED = 10, 0.3, 100
+SYNTHETIC_SITES, FEATURES = {"Liyuan": 167, "partner": 592}, 375
 
 
 def seconds(cohort: Cohort, name: str) -> float:
@@ -33,13 +37,16 @@ def seconds(cohort: Cohort, name: str) -> float:
     return factor * min(times)
 
 
-def main(path: str) -> None:
-    cohort = read_table(path, positive="severe")
+def main() -> None:
+    real = TABLE.exists()
+    cohort = read_table(TABLE, positive="severe") if real else synthetic_cohort(SYNTHETIC_SITES, features=FEATURES)
     unit = seconds(cohort, "flare")
-    print(f"flare takes {unit:.2f} s")
-    for name in (name for name, entry in METHODS.items() if not entry.needs_images):
-        print(f"{name} {seconds(cohort, name) / unit:.2f}", flush=True)
+    print(f"`flare` takes {unit:.2f} s on {TABLE.name if real else 'synthetic sites'}.\n")
+    print("| Method | Cost | In the catalogue |\n| --- | --- | --- |")
+    for name, entry in METHODS.items():
+        if not entry.needs_images:
+            print(f"| `{name}` | {seconds(cohort, name) / unit:.2f} | {entry.cost:g} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

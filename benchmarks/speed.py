@@ -25,7 +25,7 @@ from flare_core.scoring.metrics import area_under_roc
 from flare_core.workflows.demo import synthetic_cohort
 
 CASES, SOURCE_SHARE = 3_969, 1_245 / 3_969  # the paper's
-SHORT_EPOCHS = 40
+SHORT_EPOCHS = 60
 GROWTH = {"cases": (200, 2_000, 5_000, 50_000), "features": (13, 130, 200, 2_000), "sources": (1, 10, 16)}
 
 

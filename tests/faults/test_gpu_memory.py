@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+import flare_core
 from flare_core.ct.segmentation import inference
 from flare_core.ct.segmentation.card import WEIGHTS
 from flare_core.device import HEAVY_STEP, on_device
 from flare_core.errors import InputError
+from flare_core.methods.flare.training import Training
 from flare_core.progress import silent
 
 FULL = [
@@ -52,3 +54,20 @@ def test_a_scan_gets_the_same_masks_as_on_the_cpu(monkeypatch):
     monkeypatch.setattr(inference, "load_network", lambda path, device: failing(FULL[0])(device) and load(path, device))
     assert expected[0].any()
     assert np.array_equal(inference.predict(hu, weights=WEIGHTS, device="auto", progress=silent), expected)
+
+
+def test_adapting_gets_the_same_model_as_on_the_cpu(make_cohort, monkeypatch):
+    cohort, prepare = make_cohort({"mine": 20, "partner": 30}), Training.__init__
+    expected = flare_core.adapt(cohort, target="mine", device="cpu").probabilities(cohort)
+
+    def cramped(*arguments, seed, device):
+        failing(FULL[0])(device)
+        prepare(*arguments, seed=seed, device=device)
+
+    monkeypatch.setattr(Training, "__init__", cramped)
+    with pytest.raises(InputError, match="GPU ran out of memory"):
+        flare_core.adapt(cohort, target="mine", device="cuda")
+    monkeypatch.setattr("flare_core.device.choose_device", lambda wanted, step_size: torch.device("cuda"))
+    model = flare_core.adapt(cohort, target="mine", device="auto")
+    assert model.card.device == "CPU"
+    np.testing.assert_array_equal(model.probabilities(cohort), expected)

@@ -32,7 +32,7 @@ class Linear(nn.Module):
         bias: Tensor = self.bias
         if sites != EVERY_SOURCE and weight.shape[1] > 1:
             weight, bias = weight[:, sites], bias[:, sites]
-        if len(x) < len(weight) or x.shape[1] < weight.shape[1]:
+        if len(x) != len(weight) or x.shape[1] < weight.shape[1]:
             return x @ weight + bias
         stacked = x.reshape(weight.shape[:2].numel(), -1, x.shape[-1])  # Sites that share a layer make one product.
         return bias.flatten(0, 1).baddbmm(stacked, weight.flatten(0, 1)).view(*x.shape[:-1], weight.shape[-1])
