@@ -24,9 +24,9 @@ LABELS_ARE = "A row a slice: its path in the column `case_id`, and its `label`."
 
 def add_more(project: Project) -> None:
     """Offer further sites in a section that folds whenever one is on its way, and opens if a fetch broke off."""
-    job = project.jobs.latest("scans")
-    key = f"{upload_key(project)}.{job and job.id}.{len(SliceStore.all(project))}"
-    with st.expander("Add more sites, or a sheet of labels", _fetch_broke(project), icon=":material/upload:", key=key):
+    job, broke = project.jobs.latest("scans"), _fetch_broke(project)
+    key = f"{upload_key(project)}.{job and job.id}.{broke}.{len(SliceStore.all(project))}"
+    with st.expander("Add more sites, or a sheet of labels", broke, icon=":material/upload:", key=key):
         add_sites(project)
 
 
