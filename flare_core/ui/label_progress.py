@@ -48,7 +48,7 @@ def model_status(project: Project, *, blind: bool) -> None:
         elif view and not view.stale:
             st.markdown(":material/check: The model is up to date.")
         elif job and job.state is JobState.FAILED:
-            st.markdown(f"The model could not learn: {plain(job.error)}")
+            st.markdown(f"**Not trained.** {plain(job.error)}")
         elif view:
             st.markdown("The model is stale.")
             link_to("adapt", "Adapt again")

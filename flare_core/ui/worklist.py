@@ -58,7 +58,7 @@ def case_table(table: pd.DataFrame, patients: dict[str, str], positive: str = ""
     table = table.assign(
         flag=table["needs_reader"].mask((table["needs_reader"] == "") & (table["note"] != ""), "See note")
     )
-    flag_px = 140 if "ct_grade" in table else 210 if "picture" in table else None  # what the other columns leave
+    flag_px = 140 if "ct_grade" in table else 210 if "picture" in table else 380  # what the other columns leave
     columns = {
         "picture": st.column_config.ImageColumn("Slice", width=PICTURE_ROW_PX + 20),
         "patient": st.column_config.TextColumn("Patient"),
