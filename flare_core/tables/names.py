@@ -20,6 +20,7 @@ COVARIATE_NAMES = ("age", "ageyears", "sex", "gender", "year")
 
 UNNAMED = "Unnamed: "  # and a number: a column with no header, as pandas calls it
 DIAGNOSTICS_PREFIXES = ("diagnostics_", "general_info_")  # PyRadiomics 2.1 and later; earlier
+WORD = re.compile(r"[^\W_]+")
 
 
 def tidy(text: str) -> str:
@@ -34,7 +35,7 @@ def fold(text: str) -> str:
 
 def words(name: str) -> list[str]:
     """Split a name into its words, in lower case."""
-    return re.findall(r"[^\W_]+", fold(name))
+    return WORD.findall(name.lower() if name.isascii() else fold(name))  # Packing takes every id through here.
 
 
 def squash(name: str) -> str:

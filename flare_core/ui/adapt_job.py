@@ -11,7 +11,7 @@ from flare_core.ui.runs import chart
 from flare_core.workflows.reading.refreshing import default_settings
 from flare_core.workspace import Job, Project
 
-POLL_S = 0.25
+POLL_S, REDRAW_S = 0.25, 0.75  # A chart takes the browser most of a poll to draw.
 SETTINGS_PX = 360
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
 
@@ -33,10 +33,15 @@ def adapt_controls(project: Project, *, blocked: bool) -> Job | None:
     return job
 
 
-@st.fragment(run_every=POLL_S)
 def follow(project: Project, job_id: int) -> None:
     """Show a job's progress and losses until it ends."""
-    if losses := job_progress(project, job_id).losses:
+    st.fragment(job_progress, run_every=POLL_S)(project, job_id)
+    _live_losses(project, job_id)
+
+
+@st.fragment(run_every=REDRAW_S)
+def _live_losses(project: Project, job_id: int) -> None:
+    if losses := project.jobs.get(job_id).losses:
         chart(loss_figure(losses), "live losses")
 
 
