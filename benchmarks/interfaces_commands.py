@@ -20,6 +20,8 @@ import numpy as np
 import pandas as pd
 import SimpleITK as sitk
 from PIL import Image
+from pyarrow import Table
+from pyarrow.csv import write_csv
 
 from benchmarks.interfaces import FLARE, Goal, compile_as_installed, header, row
 from benchmarks.viewer import write_synthetic
@@ -118,7 +120,7 @@ def write_table(folder: Path, cases: int, features: int, sources: int) -> None:
     cohort, _ = hide_labels(synthetic_cohort(sizes, features=features, seed=7), "mine", keep_per_class=5)
     front = pd.DataFrame({"case_id": cohort.case_ids, "site": cohort.sites, "label": cohort.label_names})
     table = front.join(pd.DataFrame(cohort.features, columns=cohort.feature_names))
-    table.to_csv(folder / "in.csv", index=False)
+    write_csv(Table.from_pandas(table), folder / "in.csv")
 
 
 def write_export(folder: Path, files: int) -> None:

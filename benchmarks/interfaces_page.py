@@ -28,7 +28,7 @@ from tests.browser.conftest import BROWSERS, OFFLINE, Tab, serving
 
 START, CLICK, KEY, ADAPT = Goal(5, 2.5), Goal(0.7, 0.2), Goal(0.5, 0.15), Goal(10, 3)
 TITLES = {"paper": "5,358 x 237", "phantoms": "CT phantoms", "table": "50,000 x 237"}
-REPEATS, KEYS = 3, 9
+REPEATS, KEYS = 3, 7  # Eight of the phantoms have no label.
 READING_MS, THINKING_MS, PATIENCE_MS = 2_000, 700, 120_000
 FLARE_APP = (*FLARE, "app", "--no-browser", "--port", "{port}")
 PLOT, GRID = ".js-plotly-plot .main-svg", "[data-testid=stDataFrame] canvas"
