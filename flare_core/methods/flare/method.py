@@ -18,7 +18,7 @@ from flare_core.methods.flare.linear_vote import ridge_slopes, spread
 from flare_core.methods.flare.networks import Network
 from flare_core.methods.flare.objective import FlareTraining
 from flare_core.methods.flare.settings import FEW_LABELS, PAPER, Settings
-from flare_core.methods.flare.training import Training, source_batch, steps_per_epoch
+from flare_core.methods.flare.training import CASES_AT_ONCE, Training, source_batch, steps_per_epoch
 from flare_core.methods.method import Classifier
 from flare_core.methods.problem import NO_DOMAIN, TARGET, Problem
 from flare_core.methods.scaling import Scaling
@@ -26,7 +26,6 @@ from flare_core.methods.signal import members_signal
 from flare_core.progress import Progress, stage
 
 NEVER = -1e4  # the offset of a class that no case was labelled with
-CASES_AT_ONCE = 4_096
 SPREAD_CASES, LEAST_RIDGE = 500, 0.01
 
 

@@ -21,6 +21,7 @@ from flare_core.methods.problem import TARGET, Problem
 from flare_core.progress import Progress, Update
 
 SMALLEST_BATCH = 16
+CASES_AT_ONCE = 512  # of a whole site, so that no member holds a translated copy of it
 
 
 def source_batch(settings: Settings, sources: int) -> int:
@@ -157,7 +158,8 @@ class Training(ABC):
     def known(self, domain: int) -> tuple[Tensor, Tensor]:
         """Return the latent features of a site's labelled cases, without noise, and their labels."""
         rows = self.labelled_rows[domain]
-        return self.network.embed(self.features[rows][None, None], domain), self.one_hot[self.labels[:, None, rows]]
+        latents = [self.network.embed(self.features[part][None, None], domain) for part in rows.split(CASES_AT_ONCE)]
+        return torch.cat(latents, -2), self.one_hot[self.labels[:, None, rows]]
 
     def surprise(self) -> Tensor:
         """Return the self-information of each label, (members, cases)."""
