@@ -128,7 +128,8 @@ class Tab:
 
     def upload(self, *paths):
         with self.page.expect_response(lambda response: "upload_file" in response.url):
-            self.page.locator("input[type=file]").set_input_files(paths)
+            uploader = self.page.get_by_test_id("stFileUploader").filter(visible=True).last
+            uploader.locator("input[type=file]").set_input_files(paths)
         self.settle()
 
 

@@ -83,7 +83,8 @@ def test_removing_and_deleting_ask_first(app):
     expect(app.main).to_contain_text("Open the demo")
 
     app.press("New")
-    app.fill("Name", "Spring")
+    app.page.get_by_role("dialog").get_by_label("Name").fill("Spring")
+    app.press("Create")
     expect(app.page.get_by_role("dialog")).to_have_count(0)
     app.press("Delete")
     assert Workspace().names() == ["Spring", "Trial"]

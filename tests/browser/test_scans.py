@@ -59,7 +59,7 @@ def test_from_a_zip_to_a_worklist_and_an_audit_by_kernel(app, phantom_export, tm
 def test_a_folder_can_be_uploaded_and_discarded(app, phantom_export):
     app.open()
     app.main.get_by_role("tab", name="CT scans").click()
-    app.main.get_by_text("Upload a folder").click()
+    app.main.get_by_role("tabpanel").get_by_text("Upload a folder").click()
     app.settle()
     app.main.get_by_test_id("stForm").locator("input[type=file]").set_input_files(phantom_export[0])
     app.page.wait_for_load_state("networkidle")
