@@ -53,7 +53,7 @@ class Card:
         positive_share: With two classes, how common the positive one is at my site, once random cases have told.
         feature_set: The version of FLARE's CT or slice features that it reads; empty for other features.
         involvement_centres: The baseline that was fitted beside it, if its cases were measured from CT.
-        scanners: My site's, each with its kernel, if its cases were measured from CT.
+        scanners: A hash of each of my site's, with its kernel, if its cases were measured from CT.
         release: The version of FLARE that trained it.
     """
 

@@ -24,7 +24,8 @@ def delete(db: sqlite3.Connection, site: str, case_id: str, *, keep_out: bool) -
     for table in ("cases", "history"):
         db.execute(f"DELETE FROM {table} WHERE site = :site AND case_id = :case_id", case)
     _close_gap(db, site_id, found["position"])
-    _drop_notes(db, {f"'{case_id}'", f"'{cases.patients[found['position']]}'"})
+    as_files = {f"{sep}{case_id.replace('/', sep)} " for sep in "/\\"}  # A slice's id is the end of its path.
+    _drop_notes(db, {f"'{case_id}'", f"'{cases.patients[found['position']]}'", *as_files})
     if keep_out:
         db.execute("REPLACE INTO deleted_cases VALUES (?, ?)", (site_id, _digest(case_id)))
 

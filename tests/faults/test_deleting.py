@@ -3,6 +3,7 @@ import shutil
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -31,7 +32,8 @@ def test_a_table_case_leaves_no_trace_and_the_others_stay_as_they_were(traces):
     cohort.case_ids[2], cohort.features[2, 0] = "CASE-PLANTED", np.frombuffer(b"MEASURED", float)[0]
     patients = np.where(cohort.case_ids == "CASE-PLANTED", "PATIENT-PLANTED", cohort.case_ids)
     project = Workspace().create("Study")
-    project.add_sites(replace(cohort, patients=patients, notes=("'CASE-PLANTED' is odd.", "Kept.")), origin="a.csv")
+    notes = ("'CASE-PLANTED' is odd.", "/slices/CASE-PLANTED is blank.", "Kept.")
+    project.add_sites(replace(cohort, patients=patients, notes=notes), origin="a.csv")
     project.set_my_site("Mine")
     project.undo(project.answer("Mine", "CASE-PLANTED", "mild", who="A", note="NOTE-PLANTED").id)
     project.answer("Mine", "synthetic-0005", "severe", who="A", spot_check=True)
@@ -135,6 +137,17 @@ def test_a_deleted_scan_stays_out_until_it_is_asked_for(project, export, traces)
     project.readmit(SITE)
     add(project, folder)
     assert project.cohort().case_ids[project.cohort().at(SITE)][-1] == case
+
+
+@pytest.mark.parametrize("upload", [as_zip, with_a_letter, lambda folder, _: uploads_of(sorted(folder.iterdir())[0])])
+def test_a_deleted_scan_that_is_uploaded_again_leaves_no_copy(project, export, upload, traces, tmp_path):
+    folder, (doomed, kept, _) = export
+    intake = add(project, uploads=uploads_of(folder))
+    remove_case(project, SITE, case_of(intake, doomed))
+    add(project, uploads=upload(folder, tmp_path))
+    assert traces(doomed) == []
+    assert all(Path(path).exists() for path in intake.record().paths)
+    assert read_scan(CaseScan(intake, case_of(intake, kept)).series()).image.GetDepth()
 
 
 def test_deleting_waits_for_scans_under_way_and_the_last_case_takes_its_site(project, export, traces):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from flare_core.ct.archives import close_archives
 from flare_core.ct.inventory import FileRef, Inventory, Refusal
@@ -45,14 +46,8 @@ def forget_scan(intake: Intake, case: str) -> None:
 
     files = _files_by_case(found)
     own, others = files.pop(case, set()) | measured, set(chain(*files.values()))
-    copies = [each for each in walk(copied) if isinstance(each, FileRef)]
-    twins, strangers = sort_strays(set(copies) - own - others, like=own)
-    close_archives()
-    places = Places.of(
-        [*own, *twins, *(row["first_file"] for row in record.scans if row["case_id"] == case)],
-        apart_from=[*others, *strangers, *(row["first_file"] for row in rows), intake.inventory_file],
-    )
-    erase_copies(copies, places, within=intake.folder)
+    own_paths = [row["first_file"] for row in record.scans if row["case_id"] == case]
+    places = _erase(intake, copied, own, others, own_paths, [row["first_file"] for row in rows])
 
     write_file(intake.inventory_file, INVENTORY.dump_json(_without(found, {case}, places)))
     intake.update(
@@ -67,6 +62,38 @@ def forget_scan(intake: Intake, case: str) -> None:
     drafts = [path for folder in (intake.folder, scan.file.parent) for path in folder.glob(f".*{DRAFT_SUFFIX}")]
     for path in (*unclaimed, *drafts, scan.file):
         path.unlink(missing_ok=True)
+
+
+def erase_returned(intake: Intake) -> None:
+    """Erase the new copies of deleted cases that were uploaded or fetched again, and were not let in."""
+    new = intake.record().new_paths
+    copied = [Path(path) for path in new if Path(path).parent == intake.uploads]
+    if not copied or not intake.project.deleted_count(intake.site):
+        return
+    found = find_scans(copied)
+    files = _files_by_case(found)
+    own = {file for case in intake.project.deleted_among(intake.site, list(files)) for file in files.pop(case)}
+    places = _erase(intake, copied, own, set(chain(found.masks, *files.values())) - own, (), [intake.uploads])
+    intake.update(new_paths=tuple(path for path in new if path not in places))
+
+
+def _erase(
+    intake: Intake,
+    folders: Iterable[Path],
+    own: set[FileRef],
+    others: set[FileRef],
+    own_paths: Iterable[object],
+    other_paths: Iterable[object],
+) -> Places:
+    """Erase from FLARE's folders the files `own`, and the strays of their studies. Return where they were."""
+    copies = [each for each in walk(folders) if isinstance(each, FileRef)]
+    twins, strangers = sort_strays(set(copies) - own - others, like=own)
+    close_archives()
+    places = Places.of(
+        [*own, *twins, *own_paths], apart_from=[*others, *strangers, *other_paths, intake.inventory_file]
+    )
+    erase_copies(copies, places, within=intake.folder)
+    return places
 
 
 def _without(inventory: Inventory, cases: Collection[str], places: Places) -> Inventory:

@@ -18,7 +18,7 @@ from flare_core.tables.details import Detail
 from flare_core.tables.radiomics import radiomics_settings
 from flare_core.workflows.pacs.handover import take_over
 from flare_core.workflows.pacs.outbox import deliver_site
-from flare_core.workflows.removing.scans import without_deleted
+from flare_core.workflows.removing.scans import erase_returned, without_deleted
 from flare_core.workflows.scans.intake import INVENTORY, Intake
 from flare_core.workflows.scans.measuring import measure_orders
 from flare_core.workflows.scans.orders import Match, place_orders
@@ -74,7 +74,8 @@ def measure_site(project: Project, arguments: dict[str, Any], progress: Progress
         project.renew_site(found.cohort())
     else:
         project.add_sites(found.cohort(), origin="CT scans")
-    intake.update(paths=record.all_paths, new_paths=())
+    erase_returned(intake)
+    intake.update(paths=intake.record().all_paths, new_paths=())
 
 
 def _withdraw(intake: Intake, refused: set[str]) -> None:
