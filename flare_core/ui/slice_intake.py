@@ -86,10 +86,15 @@ def _preview(store: SliceStore, job: Job | None) -> None:
                 type="primary",
                 key=f"encode.{key}",
                 disabled=None in groups.values(),
-                on_click=shown_errors()(store.project.jobs.submit),
-                args=("slices", "measure", {"site": store.site, "groups": groups}),
+                on_click=_add,
+                args=(store, groups),
             )
         st.button("Discard", key=f"discard slices.{key}", on_click=store.discard)
+
+
+@shown_errors()
+def _add(store: SliceStore, groups: dict[str, str | None]) -> None:
+    store.project.jobs.submit("slices", "measure", {"site": store.site, "groups": groups})
 
 
 def _summary(project: Project, found: Listing, key: str) -> dict[str, str | None]:
