@@ -25,10 +25,9 @@ from flare_core.ct.masks.reading import read_masks
 from flare_core.ct.reading import read_scan
 from flare_core.ct.scan import Labels, Lung, Segmented
 from flare_core.ct.search import find_scans
-from flare_core.ct.segmentation import inference
 from flare_core.ct.segmentation.card import WEIGHTS
-from flare_core.ct.segmentation.network import has_bfloat16
 from flare_core.ct.segmentation.segmenter import segment
+from flare_core.device import has_bfloat16
 
 
 def read(path: Path) -> sitk.Image:
@@ -93,7 +92,7 @@ def main() -> None:
     usual = run(working_image(covid))
     for name, bfloat16 in (("default precision", has_bfloat16), ("float32", lambda device: False)):
         wall, cpu = [], []
-        with patch.object(inference, "has_bfloat16", bfloat16):
+        with patch("flare_core.device.has_bfloat16", bfloat16):
             for _ in range(5):
                 start, start_cpu = perf_counter(), process_time()
                 result = run(working_image(covid))

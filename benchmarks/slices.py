@@ -19,13 +19,14 @@ from sklearn.linear_model import LogisticRegression
 
 from flare_core import read_images
 from flare_core.cohort import UNLABELLED, Floats, Ints, Mask
+from flare_core.device import mixed_precision
 from flare_core.methods.danet.feeds import read_squares
 from flare_core.methods.danet.method import DANET, WHOLE
 from flare_core.methods.method import Method, inputs
 from flare_core.methods.problem import pose
 from flare_core.methods.registry import find_method
 from flare_core.progress import Progress, Update, silent
-from flare_core.slices.encoder import load_encoder, mixed_precision
+from flare_core.slices.encoder import load_encoder
 from flare_core.slices.weights import DEFAULT_ENCODER, OFFERED_ENCODERS, Weights
 
 SETS = SMALL, LARGE = "covid-ct", "sars-cov-2-ct"

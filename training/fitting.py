@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from flare_core.ct.segmentation.network import UNet, has_bfloat16
+from flare_core.ct.segmentation.network import UNet
+from flare_core.device import mixed_precision
 from flare_core.progress import Progress, Update, silent
 from training.augmentation import augment
 from training.cases import Case
@@ -46,7 +47,7 @@ def fit(
 
     for step in range(steps):
         hu, targets = (tensor.to(device) for tensor in augment(*patches.draw(BATCH)))
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+        with mixed_precision(device):
             logits = network(hu)
         lung = overlap_loss(logits[:, 0], targets[:, 0], targets[:, 2])
         lesion = overlap_loss(logits[:, 1], targets[:, 1], targets[:, 3])

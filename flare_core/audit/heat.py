@@ -13,11 +13,11 @@ from torch.nn.functional import adaptive_avg_pool2d, interpolate
 
 from flare_core.audit.gradients import measure_slopes
 from flare_core.cohort import UNLABELLED, Cohort, Floats, Texts
-from flare_core.device import threads_for
+from flare_core.device import mixed_precision, threads_for
 from flare_core.methods.danet.feeds import read_squares
 from flare_core.methods.method import Sighted
 from flare_core.methods.model import Model
-from flare_core.slices.encoder import load_encoder, mixed_precision
+from flare_core.slices.encoder import load_encoder
 from flare_core.slices.features import feature_columns
 from flare_core.slices.weights import Weights
 from flare_core.tables.merging import columns_by_name

@@ -1,7 +1,6 @@
 """A pretrained network that reads squares of grey. This module loads PyTorch."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from functools import lru_cache
 from inspect import signature
@@ -15,7 +14,6 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from flare_core.device import has_bfloat16
 from flare_core.errors import InputError
 from flare_core.slices.weights import Weights
 
@@ -92,8 +90,3 @@ def load_encoder(weights: Weights) -> Encoder:
             return Encoder(weights.config, load_file(weights.file))
     except (SafetensorError, KeyError, TypeError, RuntimeError, AttributeError):
         raise InputError(f"The encoder in {weights.file.parent} is damaged, or of an unknown kind.") from None
-
-
-def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """Compute in bfloat16 where the hardware does."""
-    return torch.autocast(device.type, torch.bfloat16) if has_bfloat16(device) else nullcontext()

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from flare_core.cohort import Floats
-from flare_core.device import HEAVY_STEP, on_device, threads_for
-from flare_core.slices.encoder import Encoder, load_encoder, mixed_precision
+from flare_core.device import HEAVY_STEP, mixed_precision, on_device, threads_for
+from flare_core.slices.encoder import Encoder, load_encoder
 from flare_core.slices.pictures import SIDE_PX, Pixels
 from flare_core.slices.weights import Weights
 

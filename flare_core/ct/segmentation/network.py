@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from flare_core.device import has_bfloat16 as has_bfloat16
-
 WINDOW_HU = (-1024.0, 200.0)
 """The training scans saturate a little above soft tissue, so bone and contrast are clipped to look the same."""
 

@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from flare_core.cohort import Floats, Ints, Texts
-from flare_core.device import HEAVY_STEP, on_device, threads_for
+from flare_core.device import HEAVY_STEP, mixed_precision, on_device, threads_for
 from flare_core.methods.danet.feeds import read_squares
 from flare_core.methods.danet.network import Danet
-from flare_core.slices.encoder import Encoder, mixed_precision
+from flare_core.slices.encoder import Encoder
 from flare_core.slices.pictures import Slice
 
 SLICES_AT_ONCE = 16

@@ -11,13 +11,13 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from flare_core.cohort import UNLABELLED, Ints
+from flare_core.device import mixed_precision
 from flare_core.methods.danet.feeds import Feed
 from flare_core.methods.danet.network import Danet
 from flare_core.methods.danet.settings import Settings
 from flare_core.methods.neural.mme import minimax_entropy
 from flare_core.methods.problem import TARGET, Problem
 from flare_core.progress import Progress, Update
-from flare_core.slices.encoder import mixed_precision
 
 BATCHES_A_CHECK = 20
 FEWEST_VALIDATING = 3  # patients of every class
