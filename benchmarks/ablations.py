@@ -1,6 +1,6 @@
 """Undo each departure from the paper, or drop a loss, one at a time, with five local labels a class.
 
-python benchmarks/ablations.py FOLDER_OF_TABLES [--draws 10]
+python -m benchmarks.ablations FOLDER_OF_TABLES [--draws 10]
 """
 
 import argparse
@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from tasks import draws
 
+from benchmarks.tasks import draws
 from flare_core.evaluation.assessment import hide_labels
 from flare_core.methods.flare.method import Flare
 from flare_core.methods.flare.settings import FEW_LABELS, PAPER

@@ -1,6 +1,6 @@
 """Score methods beside a logistic regression on ranks, on the hidden labels of nine tasks.
 
-python benchmarks/accuracy.py FOLDER_OF_TABLES [--draws 20] [--labels 5] [--methods flare flare-paper]
+python -m benchmarks.accuracy FOLDER_OF_TABLES [--draws 20] [--labels 5] [--methods flare flare-paper]
 """
 
 import argparse
@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
-from tasks import draws
 
 import flare_core
+from benchmarks.tasks import draws
 from flare_core.cohort import Cohort, Floats
 from flare_core.evaluation.assessment import hide_labels
 from flare_core.scoring.metrics import score

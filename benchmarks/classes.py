@@ -1,6 +1,6 @@
 """Score ten classes: the twelve pairs of Office-Caltech's domains, with three local labels a class.
 
-python benchmarks/classes.py office-caltech.csv.gz
+python -m benchmarks.classes office-caltech.csv.gz
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Score the classical methods, or every setting that was tried for them, on the nine development tasks.
 
-python benchmarks/classical.py FOLDER_OF_TABLES [--search] [--draws 10] [--first-seed 0] [--methods lr coral]
+python -m benchmarks.classical FOLDER_OF_TABLES [--search] [--draws 10] [--first-seed 0] [--methods lr coral]
 """
 
 import argparse
@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy import PEER, rank_regression
 from sklearn.metrics import roc_auc_score
-from tasks import draws
 
+from benchmarks.accuracy import PEER, rank_regression
+from benchmarks.tasks import draws
 from flare_core.cohort import UNLABELLED, Cohort, Floats, Mask
 from flare_core.methods.classical.combat import combat
 from flare_core.methods.classical.coral import coral

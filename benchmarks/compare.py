@@ -1,4 +1,4 @@
-"""Every method, and FLARE's parts, on public targets: `python benchmarks/compare.py TABLES OUT`. It resumes."""
+"""Every method, and FLARE's parts, on public targets: `python -m benchmarks.compare TABLES OUT`. It resumes."""
 
 import argparse
 from pathlib import Path

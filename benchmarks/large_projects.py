@@ -1,4 +1,4 @@
-"""How quickly the pages answer in large synthetic projects: `python benchmarks/large_projects.py [NAME...]`.
+"""How quickly the pages answer in large synthetic projects: `python -m benchmarks.large_projects [NAME...]`.
 
 Streamlit's test runner reruns each page on the server's side, with no browser and no worker. The scans are records
 with made-up measurements: none is read or measured.
@@ -10,7 +10,6 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -132,7 +131,6 @@ def time_pages(project: Project) -> None:
 
 def main(names: list[str]) -> None:
     """Build and time the projects."""
-    sys.path.insert(0, str(Path(__file__).parents[1]))
     for module in (audit_job, jobs, label_progress, runs, shell):
         module.ensure_worker = lambda lane: None
     with TemporaryDirectory() as os.environ["FLARE_HOME"]:

@@ -1,6 +1,6 @@
 """Score neural methods, or FLARE's variants, on the nine development tasks. Ten draws are ten members of one fit.
 
-python benchmarks/neural.py FOLDER_OF_TABLES [--methods dan mme] [--variants] [--rates 1e-3 2e-3] [--weights 0.1 1]
+python -m benchmarks.neural FOLDER_OF_TABLES [--methods dan mme] [--variants] [--rates 1e-3 2e-3] [--weights 0.1 1]
 """
 
 import argparse
@@ -13,8 +13,8 @@ from time import process_time
 import numpy as np
 import pandas as pd
 from sklearn.metrics import recall_score, roc_auc_score
-from tasks import draws
 
+from benchmarks.tasks import draws
 from flare_core.cohort import UNLABELLED, Cohort, Ints
 from flare_core.methods.flare.method import FLARE, Neural
 from flare_core.methods.method import Method

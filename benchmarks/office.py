@@ -1,6 +1,6 @@
 """Check the classical methods' code against published figures: Office-Caltech's twelve pairs, with no target labels.
 
-python benchmarks/office.py office-caltech.csv.gz
+python -m benchmarks.office office-caltech.csv.gz
 """
 
 import sys

@@ -1,7 +1,7 @@
 """Time the 93 standard features against pyradiomics-cuda on the CPU, on the same lungs, and compare the values.
 
     python -m venv peer && peer/bin/pip install pyradiomics-cuda    # needs a C compiler
-    python benchmarks/radiomics.py SCAN --peer peer/bin/python [--repeats 3] [--settings]
+    python -m benchmarks.radiomics SCAN --peer peer/bin/python [--repeats 3] [--settings]
 
 SCAN is a folder or ZIP of DICOM. The peer stays in its own environment, and is given no GPU. Both sides start from
 images in memory, and the best of the repeats counts. `--settings` also compares values, on the lesions, under several

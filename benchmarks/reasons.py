@@ -1,6 +1,6 @@
 """Measure how faithful the reasons are on the public tables, what the feature card is worth, and what each costs.
 
-python benchmarks/reasons.py TABLES_FOLDER [faithfulness | card | cost]
+python -m benchmarks.reasons TABLES_FOLDER [faithfulness | card | cost]
 """
 
 import os
@@ -23,8 +23,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from streamlit.logger import set_log_level
-from tasks import draws
 
+from benchmarks.tasks import draws
 from flare_core import adapt, assess, read_table
 from flare_core.audit.figures.ranges import rows_that_fit
 from flare_core.audit.gradients import measure_slopes

@@ -1,6 +1,6 @@
 """Time one scan from its files to its row of features, in a warm process, then a batch of copies of it.
 
-python benchmarks/scans.py DICOM_FOLDER_OR_ZIP [--batch 8] [--device cuda]
+python -m benchmarks.scans DICOM_FOLDER_OR_ZIP [--batch 8] [--device cuda]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Check the segmenter on scans that it was not trained on, and time it.
 
-python benchmarks/segmentation.py DATA [--weights FILE]
+python -m benchmarks.segmentation DATA [--weights FILE]
 
 DATA holds ct-masks/ and dicom/. Cross-validation is `python -m training.cross_validate`.
 """

@@ -1,4 +1,4 @@
-"""How long packing, loading and the site report take, on synthetic sites: `python benchmarks/sharing.py`."""
+"""How long packing, loading and the site report take, on synthetic sites: `python -m benchmarks.sharing`."""
 
 import os
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Learning curves: a simulated reader labels the cases that a strategy picks, and `adapt` is scored on other cases.
 
-python benchmarks/suggestions.py FOLDER_OF_TABLES [--tasks other] [--no-partner] [--draws 50] [--labels 10 20]
-python benchmarks/suggestions.py --speed
+python -m benchmarks.suggestions FOLDER_OF_TABLES [--tasks other] [--no-partner] [--draws 50] [--labels 10 20]
+python -m benchmarks.suggestions --speed
 """
 
 import argparse
@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import recall_score
 from sklearn.model_selection import train_test_split
-from tasks import draws
 
 import flare_core
+from benchmarks.tasks import draws
 from flare_core.cohort import UNLABELLED, Cohort, Ints, Mask
 from flare_core.evaluation.hunch import class_chances
 from flare_core.evaluation.suggestion import Suggester

@@ -1,6 +1,6 @@
 """Whether the intervals, probabilities, promises and doubts hold on the nine tasks, with a simulated reader.
 
-python benchmarks/trust.py FOLDER_OF_TABLES [--draws 6] [--labels 20] [--spot-checks 100]
+python -m benchmarks.trust FOLDER_OF_TABLES [--draws 6] [--labels 20] [--spot-checks 100]
 
 In each draw the reader labels the suggested cases. The other cases' labels are the truth that the spot checks, drawn
 from them at random, are held against. benchmarks/trust_unlike.py measures the finding of strange cases.
@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from tasks import draws
 
 import flare_core
+from benchmarks.tasks import draws
 from flare_core.cohort import UNLABELLED, Cohort, Floats, Ints
 from flare_core.evaluation.assessment import Assessment
 from flare_core.evaluation.evidence import Evidence

@@ -1,6 +1,6 @@
 """How often "Needs a reader" finds spoilt cases, and how often it takes sound ones for strange.
 
-python benchmarks/trust_unlike.py FOLDER_OF_TABLES [--draws 5]
+python -m benchmarks.trust_unlike FOLDER_OF_TABLES [--draws 5]
 """
 
 import argparse

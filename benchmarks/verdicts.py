@@ -1,6 +1,6 @@
 """Count the verdicts when the sources are real, and when their labels are shuffled.
 
-python benchmarks/verdicts.py FOLDER_OF_TABLES [--draws 25]
+python -m benchmarks.verdicts FOLDER_OF_TABLES [--draws 25]
 """
 
 import argparse
@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tasks import draws
 
+from benchmarks.tasks import draws
 from flare_core.evaluation.assessment import assess, hide_labels
 
 

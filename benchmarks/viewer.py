@@ -1,6 +1,6 @@
 """Time the viewer on the Label page, in Chromium without a GPU: first slice, frames a second, next case.
 
-python benchmarks/viewer.py [FOLDER_OR_ZIP] [--repeats 3]
+python -m benchmarks.viewer [FOLDER_OR_ZIP] [--repeats 3]
 
 With no path it makes two synthetic DICOM series of 512 x 512 x 300. Each repeat has a new server and a new browser.
 """
@@ -8,7 +8,6 @@ With no path it makes two synthetic DICOM series of 512 x 512 x 300. Each repeat
 import argparse
 import os
 import shutil
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,8 +25,6 @@ from flare_core.progress import silent
 from flare_core.workflows.scans.intake import Intake
 from flare_core.workflows.scans.jobs import measure_site, search_site
 from flare_core.workspace import Workspace
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.browser.conftest import BROWSERS, OFFLINE, Tab, serving
 
 SIZE = (512, 512, 300)

@@ -13,7 +13,7 @@ from flare_core.cohort import UNLABELLED, Cohort, Floats, Ints, Mask
 from flare_core.errors import InputError
 from flare_core.evaluation.gains import coverage_gains, herding_gains, search_gains
 from flare_core.evaluation.hunch import class_chances, partner_opinion
-from flare_core.methods.problem import Problem, count_values, pose
+from flare_core.methods.problem import arrange, count_values
 from flare_core.methods.scaling import by_rank
 from flare_core.tables.details import wrongly_segmented
 
@@ -66,8 +66,8 @@ class Suggester:
         if not values.any():
             nothing = np.empty((0, 0))
             return cls(np.flatnonzero(values), patients, nothing, nothing, nothing, seed)
-        problem = _pose_unlabelled(cohort, target, int(values.argmax()))
-        order = np.random.default_rng(seed).permutation(problem.mine[: len(cohort)].sum())
+        problem = replace(arrange(cohort, target, by_rank), classes=max(len(cohort.classes), 2))
+        order = np.random.default_rng(seed).permutation(problem.mine.sum())
         rows = np.flatnonzero(problem.mine)[order]
         features = problem.features[rows] - problem.features[rows].mean(axis=0)
         with _one_thread():
@@ -146,13 +146,6 @@ def principal_components(centred: Floats, count: int) -> Floats:
     scores = (centred @ basis).astype(float)
     scores = scores @ np.linalg.eigh(scores.T @ scores).eigenvectors[:, : -count - 1 : -1]
     return scores * np.copysign(1, scores.max(axis=0) + scores.min(axis=0))
-
-
-def _pose_unlabelled(cohort: Cohort, target: str, measured: int) -> Problem:
-    """Meet the cases as adapting will. That needs two classes, so two copies of a case are labelled and put last."""
-    padded = cohort.without_labels(cohort.at(target)).take(np.append(np.arange(len(cohort)), [measured, measured]))
-    classes = (*cohort.classes, "", "")[: max(len(cohort.classes), 2)]
-    return pose(replace(padded, labels=np.append(padded.labels[:-2], [0, 1]), classes=classes), target, by_rank)
 
 
 def _standardised(places: Floats) -> Floats:

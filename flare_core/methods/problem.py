@@ -79,7 +79,16 @@ def count_values(features: Floats) -> Ints:
 
 
 def pose(cohort: Cohort, target: str, scaling: Scaling) -> Problem:
-    """Prepare to adapt to `target` from every other site. A case whose segmentation is wrong plays no part."""
+    """Prepare to adapt to `target` from every other site, unless there is nothing to learn from."""
+    problem = arrange(cohort, target, scaling)
+    if (problem.labels == UNLABELLED).all():
+        advice = f"Label at least one case of two classes at '{target}', or add a labelled partner site."
+        raise InputError(" ".join(["There is nothing to learn from.", *problem.notes, advice]))
+    return problem
+
+
+def arrange(cohort: Cohort, target: str, scaling: Scaling) -> Problem:
+    """Scale the sites and give each case its part, even before any label. One that is wrongly segmented has none."""
     sound = ~wrongly_segmented(cohort)
     columns, notes = _usable_columns(cohort, target, sound)
     if not sound.all():
@@ -122,13 +131,9 @@ def pose(cohort: Cohort, target: str, scaling: Scaling) -> Problem:
             why = "has labels of one class only" if classes else "has no labels"
             notes.append(f"The site '{site}' is not used: it {why if len(rows) else 'shares no feature with mine'}.")
 
-    labels = _teachable(np.where(domains == NO_DOMAIN, UNLABELLED, cohort.labels), domains == TARGET)
-    if (labels == UNLABELLED).all():
-        advice = f"Label at least one case of two classes at '{target}', or add a labelled partner site."
-        raise InputError(" ".join(["There is nothing to learn from.", *notes, advice]))
     return Problem(
         features=scaled,
-        labels=labels,
+        labels=_teachable(np.where(domains == NO_DOMAIN, UNLABELLED, cohort.labels), domains == TARGET),
         domains=domains,
         patients=pd.factorize(cohort.patients)[0] * (len(sources) + 2) + domains + 1,
         classes=len(cohort.classes),

@@ -3,13 +3,13 @@
 import os
 import sys
 
-from flare_core.workflows.worker import serve
-
 
 def main(lane: str) -> None:
     """Serve a lane, loading only what its jobs need."""
     if lane in ("audit", "compare") and sys.platform != "win32":
-        os.nice(10)  # They give way to the model in use, and to the pages.
+        os.nice(10)  # They give way to the model in use, and to the pages, even as they load.
+    from flare_core.workflows.worker import serve
+
     if lane == "adapt":
         from flare_core.workflows import adapting
         from flare_core.workflows.images import heat
