@@ -33,7 +33,7 @@ READING_MS, THINKING_MS, PATIENCE_MS = 2_000, 700, 120_000
 FLARE_APP = (*FLARE, "app", "--no-browser", "--port", "{port}")
 PLOT, GRID = ".js-plotly-plot .main-svg", "[data-testid=stDataFrame] canvas"
 PAGES = {
-    "Label": PLOT,
+    "Label": ".ranges",
     "Adapt": "[data-testid=stPopover]",
     "Results": GRID,
     "Audit": "[data-testid=stButtonGroup]",

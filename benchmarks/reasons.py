@@ -174,7 +174,7 @@ def timings(cohort: Cohort) -> Iterator[str]:
         "keeping the reasons": lambda: pack_reasons(found),
         "why": lambda: why_this_case(view, 0),
         "similar": lambda: similar_cases(view, 0, print),
-        "card": lambda: feature_card(view.snapshot, 0, key="card"),
+        "card": lambda: feature_card(view.snapshot, 0),
     }.items():
         first, *later = repeat(call, number=1, repeat=8)
         yield f"{name}: {median(later):.3f} s, the first time {first:.2f} s"

@@ -37,7 +37,8 @@ if by_involvement := involvement_list(snapshot):
         label_visibility="collapsed",
     )
     if rank == "Involvement":
-        involvement_worklist(*by_involvement, Intake(project, my_site).record().names)
+        with involvement_worklist(*by_involvement, Intake(project, my_site).record().names):
+            site_dicom_results(project, my_site, last)
         if last is None:
             link_to("adapt", "Adapt, to see whether a model does better")
         st.stop()
@@ -58,7 +59,7 @@ worklist(slice_rows(view, card, table) if encoder_of(card.feature_set) else tabl
 with st.container(horizontal=True):
     downloads(view, table, card)
     site_report_button(view, card, table)
-    site_dicom_results(view, card, table)
+    site_dicom_results(project, card.target, view)
 
 st.subheader("Accuracy at my site", anchor=False)
 held_out_scores(view, card, table, len(scans.refused))

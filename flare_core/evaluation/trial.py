@@ -100,11 +100,12 @@ class Trial:
         """Say which cases the scores rest on, and which they leave out. `skipped` is by the spot check's readers."""
         if not len(self.rows):
             return "No case can be scored yet: that takes two labelled patients a class, who are at no other site."
-        skips = f", {skipped:,} skipped" if skipped or self.evidence is Evidence.SPOT_CHECK else ""
+        left_out = {"refused": self.refused, "excluded": self.excluded, "skipped": skipped}
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in left_out.items() if count)
         return (
             f"Scored {'by' if self.evidence.cross_validated else 'on'} {self.evidence.of(len(self.rows))}. "
             f"That counts {self.deferred(card).sum():,} deferred to a reader, "
-            f"and leaves out {self.refused:,} refused, {self.excluded:,} excluded{skips}."
+            f"and leaves out {causes or 'none'}."
         )
 
     def against_involvement(self, card: Card) -> str | None:
@@ -162,7 +163,8 @@ class Trial:
 
 
 def _points(gain: Estimate) -> str:
+    points = round(abs(100 * gain.value))
     return (
-        f"{abs(100 * gain.value):.0f} points {'higher' if gain.value >= 0 else 'lower'} "
+        f"{points} point{'s' * (points != 1)} {'higher' if gain.value >= 0 else 'lower'} "
         f"(95% interval {100 * gain.low:+.0f} to {100 * gain.high:+.0f})"
     )

@@ -53,7 +53,7 @@ def case_view(
         elif of_slices(snapshot.cohort):
             slice_picture(project, site, case_id, height_px=height_px)
         else:
-            feature_card(snapshot, row, key=f"{key} features")
+            feature_card(snapshot, row)
 
 
 def wrong_masks_button(project: Project, snapshot: Snapshot, row: int, *, key: str) -> None:

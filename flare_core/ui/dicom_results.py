@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from flare_core.ct.volumes import is_volume
-from flare_core.methods.card import Card
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.jobs import job_ending, job_progress
 from flare_core.ui.pacs_address import pacs_address
@@ -53,18 +52,18 @@ def case_dicom_results(project: Project, snapshot: Snapshot, view: RunView | Non
             st.download_button("Download", content, f"{case_id}.zip", on_click="ignore", type="primary")
 
 
-def site_dicom_results(view: RunView, card: Card, table: pd.DataFrame) -> None:
-    """Offer the results of all of the model's site, if any of its scans came as DICOM."""
-    intake = Intake(view.project, card.target)
+def site_dicom_results(project: Project, site: str, view: RunView | None) -> None:
+    """Offer the results of a whole site, if any of its scans came as DICOM."""
+    intake, stale = Intake(project, site), bool(view and view.stale)
     if all(is_volume(row["first_file"]) for row in intake.record().scans):
         return
-    job = view.project.jobs.latest("scans")
+    job = project.jobs.latest("scans")
     own = job if job and job.arguments["step"] == "deliver" else None
     with st.popover("DICOM", icon=ICON), st.container(width=PANEL_PX), shown_errors():
         st.caption(f"For each scan: {WHAT[0].lower()}{WHAT[1:]}")
-        if view.stale:
+        if stale:
             st.warning(STALE)
-        reach, blocked = pacs_address("site dicom"), view.stale or bool(job and job.active)
+        reach, blocked = pacs_address("site dicom"), stale or bool(job and job.active)
         with st.container(horizontal=True):
             sending, packing = (
                 st.button(SEND, "send site", disabled=blocked or not reach),
@@ -74,16 +73,16 @@ def site_dicom_results(view: RunView, card: Card, table: pd.DataFrame) -> None:
             submit(intake, "deliver", **{"pacs": hand_over(reach())} if reach and sending else {})
             st.rerun()
         if own and own.active:
-            _follow(view.project, own.id)
+            _follow(project, own.id)
             return
         job_ending(own, "Stopped. Sending again makes no duplicates.")
-        outbox = Outbox(view.project, intake.site)
+        outbox = Outbox(project, site)
         if delivery := outbox.receipt():
-            _receipt(delivery, intake)
             if delivery.done and outbox.archive.exists():
                 st.download_button(
                     "Download", outbox.archive.read_bytes, "results.zip", on_click="ignore", type="primary"
                 )
+            _receipt(delivery, intake)
 
 
 @st.fragment(run_every=0.5)

@@ -4,10 +4,9 @@ import numpy as np
 import streamlit as st
 
 from flare_core.audit.colours import class_colours
-from flare_core.audit.figures.ranges import ranges_figure, rows_that_fit
+from flare_core.audit.figures.ranges import ranges_html, rows_that_fit
 from flare_core.audit.telling import Telling, telling_features
 from flare_core.cohort import UNLABELLED, Cohort
-from flare_core.ui.runs import chart
 from flare_core.ui.text import counted
 from flare_core.workspace import Snapshot
 
@@ -19,7 +18,7 @@ HOW = (
 )
 
 
-def feature_card(snapshot: Snapshot, row: int, *, key: str) -> None:
+def feature_card(snapshot: Snapshot, row: int) -> None:
     """Show a case's most telling features against each class's range at the partner sites."""
     cohort, site = snapshot.cohort, snapshot.cohort.sites[row]
     others_labels = np.where(cohort.at(site), UNLABELLED, cohort.labels).tobytes()
@@ -33,7 +32,7 @@ def feature_card(snapshot: Snapshot, row: int, *, key: str) -> None:
     values = cohort.features[row, [each.column for each in shown]]
     here, there = ("my site", "the partner sites") if site == snapshot.my_site else ("its site", "the other sites")
     colours = class_colours(cohort.classes, cohort.positive)
-    chart(ranges_figure(shown, values, colours, f"all at {here}"), key)
+    st.html(ranges_html(shown, values, colours, f"all at {here}"))
     features = f"{len(shown)} of {counted(len(cohort.feature_names), 'feature')}"
     if compared:
         st.caption(f"{features}, against the middle half of each class at {there}.", help=HOW)

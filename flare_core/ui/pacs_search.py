@@ -113,9 +113,6 @@ def _studies(project: Project, found: Search, *, busy: bool) -> None:
 def _unfinished(intake: Intake, job: Job | None, reach: Callable[[], Pacs]) -> None:
     key = f"{intake.project.id}.{intake.site}"
     own = job if job and (job.arguments["step"], job.arguments.get("site")) == ("fetch", intake.site) else None
-    if own and st.session_state.get("pacs.told") != (key, own.id):
-        st.session_state["pacs.told"] = key, own.id
-        st.toast("The fetch has not finished. See the PACS tab.", duration="long")
     with st.container(border=True):
         st.markdown(f"**{plain(intake.site)}** :gray[· studies still to come: {len(intake.record().to_fetch):,}]")
         job_ending(own, "Stopped. What has arrived will not be fetched again.")

@@ -7,7 +7,8 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from flare_core.ui.case_view import case_name, case_view, wrong_masks_button
+from flare_core.errors import InputError
+from flare_core.ui.case_view import case_name, case_view, row_of, wrong_masks_button
 from flare_core.ui.faults import shown_errors
 from flare_core.ui.keys import ANSWER, NOTE
 from flare_core.ui.opinion import opinion
@@ -19,7 +20,7 @@ from flare_core.workflows.reading.waiting import Mode, among, skipped
 from flare_core.workspace import Project, Snapshot
 from flare_core.workspace.readings import MOST_NOTE_CHARACTERS
 
-MODE, DESK, LAST = "mode", "desk", "last answer"
+MODE, DESK, LAST, UNSENT = "mode", "desk", "last answer", "unsent notes"
 VIEWER_PX = 600
 CLASS_KEYS = "1234567890"
 PURPOSES = {
@@ -113,12 +114,14 @@ def answer_keys(desk: Desk, snapshot: Snapshot, mode: Mode) -> None:
             )
         st.container(key=NOTE).text_input(
             "Note",
-            st.session_state.get("undone note", {}).get(turn, ""),
+            st.session_state[UNSENT].get(turn and turn.case_id, ""),
             placeholder="N: a note with this answer",
             max_chars=MOST_NOTE_CHARACTERS,
             disabled=not turn,
             label_visibility="collapsed",
             key=f"{NOTE}.{key}",
+            on_change=_keep_note,
+            args=(turn, f"{NOTE}.{key}"),
         )
         if turn:
             wrong_masks_button(desk.project, snapshot, _row(snapshot, turn.case_id), key="room")
@@ -144,12 +147,20 @@ def _desk(project: Project, site: str) -> Desk:
         context = get_script_run_ctx()
         tab = context.session_id if context else ""
         desk = Desk(project, site, reader_name(), lambda: runtime.get_instance().is_active_session(tab))
-        st.session_state.update({DESK: desk, LAST: ""})
+        st.session_state.update({DESK: desk, LAST: "", UNSENT: {}})
     return desk
 
 
 def _row(snapshot: Snapshot, case_id: str) -> int:
-    return int(among(snapshot, [case_id]).argmax())
+    if (row := row_of(snapshot.cohort, str(snapshot.my_site), case_id)) is None:
+        raise InputError("This case is no longer in the project.")
+    return row
+
+
+def _keep_note(turn: Turn | None, key: str) -> None:
+    """A note waits with its case while the reader is in another mode."""
+    if turn and turn == st.session_state[DESK].turn:
+        st.session_state[UNSENT][turn.case_id] = st.session_state[key]
 
 
 @shown_errors()
@@ -158,7 +169,9 @@ def _answer(desk: Desk, turn: Turn, label: str | None, note_key: str) -> None:
     view = latest_run(project, before)  # It cannot have learnt from this answer yet.
     if desk.answer(turn, label, st.session_state.get(note_key, "").strip()):
         row = _row(before, turn.case_id)
-        said = f"{case_name(project, before, row)}: " + (f"saved as **{plain(label)}**." if label else "skipped.")
+        st.session_state[UNSENT].pop(turn.case_id, None)
+        name = case_name(project, before, row, blind=True)
+        said = f"{name}: " + (f"saved as **{plain(label)}**." if label else "skipped.")
         st.session_state[LAST] = said
         if label:
             st.session_state[LAST] = f"{said} {opinion(project, before, view, row, turn.mode)}"
@@ -168,8 +181,9 @@ def _answer(desk: Desk, turn: Turn, label: str | None, note_key: str) -> None:
 def _undo(desk: Desk, mode: Mode) -> None:
     if undone := desk.undo(mode):
         snapshot = desk.project.snapshot()
-        name = case_name(desk.project, snapshot, _row(snapshot, undone.case_id))
-        st.session_state.update({LAST: f"{name}: your answer is undone.", "undone note": {desk.turn: undone.note}})
+        name = case_name(desk.project, snapshot, _row(snapshot, undone.case_id), blind=True)
+        st.session_state[LAST] = f"{name}: your answer is undone."
+        st.session_state[UNSENT][undone.case_id] = undone.note
 
 
 @shown_errors()

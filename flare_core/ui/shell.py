@@ -12,7 +12,7 @@ from flare_core.workflows.worker import ensure_worker
 from flare_core.workspace import Project, Workspace
 from flare_core.workspace.readings import local_user
 
-NOTICE = "**For research. Not a medical device.** FLARE grades confirmed pneumonia; it does not diagnose it."
+NOTICE = "**For research. Not a medical device.** FLARE makes no diagnosis."
 
 
 def current_project() -> Project:
@@ -62,7 +62,7 @@ def _name_field() -> None:
         "Reader's name",
         key="reader",
         bind="query-params",
-        placeholder=local_user(),
+        placeholder="Your name",
         max_chars=80,
-        help="Recorded with every label that you change.",
+        help="Recorded with every label that you change. Without it, the computer account's name is.",
     )

@@ -40,7 +40,11 @@ def new_slices(
     folders = listed.described["label"]
     patients = folders.mask(folders == "", listed.described["patient"])
     if not listed.found.labels and not any(match_class(model.card.classes, name) for name in set(folders)):
-        listed = replace(listed, described=listed.described.assign(patient=patients, label=""))  # They are patients.
+        listed = replace(listed, described=listed.described.assign(patient=patients, label=""))
+        if named := listing(sorted(set(folders) - {""})):
+            listed = replace(
+                listed, notes=(f"These folders name no class, and are taken for patients: {named}.", *listed.notes)
+            )
     return listed.encode(encoder or own, cache_folder or shared_cache(), progress=progress)
 
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flare_core.audit.figures.ranges import ranges_figure, rows_that_fit
+from flare_core.audit.figures.ranges import ranges_html, rows_that_fit
 from flare_core.audit.ranges import Quantity, Range
 from flare_core.audit.reasons import Caveat, Explainer, find_caveat
 from flare_core.audit.slopes import Slopes
@@ -122,9 +123,9 @@ def test_the_card_fits_any_table(make_cohort, mine, partner, features, classes, 
     found = [each for each in telling_features(cohort, "mine", most=20) if not np.isnan(values[0, each.column])]
     assert sorted(each.column for each in found) == np.flatnonzero(~np.isnan(cohort.features[0])).tolist()
     shown = found[: rows_that_fit(classes)]
-    figure = ranges_figure(
-        shown, values[0, [each.column for each in shown]], dict.fromkeys(cohort.classes, "#000000"), ""
-    )
-    assert figure.layout.height <= 480
-    assert np.isfinite(figure.data[-1].x).all()
-    assert all(text.startswith("&lt;b&gt;") for text in figure.layout.yaxis.ticktext)
+    html = ranges_html(shown, values[0, [each.column for each in shown]], dict.fromkeys(cohort.classes, "#000000"), "")
+    legend_px, row_px = (int(re.search(rf"\.{part} {{.* height: (\d+)px", html)[1]) for part in ("legend", "row"))
+    assert legend_px + row_px * len(shown) <= 480
+    marks = [float(place) for place in re.findall(r'"mark" style="left: (.*)%', html)]
+    assert all(-3 <= place <= 103 for place in marks)
+    assert len(marks) == html.count('"name">&lt;b&gt;') == len(shown)

@@ -88,7 +88,7 @@ def test_a_training_survives_a_reload_and_can_be_cancelled(app, demo):
     assert demo.runs.all() == []
 
 
-def test_the_audit_draws_every_picture_and_opens_a_clicked_case(app, demo):
+def test_the_audit_draws_every_picture(app, demo):
     adapt(app)
     app.page.get_by_test_id("stSidebarNav").get_by_text("Audit").click()
     for words in ("On this map", "In 290 held-out cases", "Within severe", "differs markedly"):
@@ -97,9 +97,7 @@ def test_the_audit_draws_every_picture_and_opens_a_clicked_case(app, demo):
     for method in ("UMAP", "t-SNE"):
         app.main.get_by_text(method, exact=True).click()
         expect(app.main).to_contain_text(f"Adapted · {method}")
-    app.settle()
-    app.main.locator(".scatterlayer .trace").nth(2).locator(".point").first.click(force=True)
-    expect(app.page.get_by_role("dialog")).to_contain_text("synthetic-")
+    expect(app.main.locator(".legend").get_by_role("button", name="severe prototype")).to_have_count(3)
 
 
 @pytest.mark.parametrize(

@@ -117,9 +117,19 @@ def test_a_click_opens_a_case_and_a_lasso_queues_my_sites_cases(app, project):
     app.main.get_by_text("PCA", exact=True).first.click()
     expect(app.main).not_to_contain_text("on its way", timeout=SLOW_MS)
     app.settle()
-    app.main.get_by_text("Lasso to queue").click()
+    points = app.main.locator(".map .points").first
+    points.scroll_into_view_if_needed()
+    box = points.bounding_box()
+    for down in range(12, int(box["height"]), 6):  # The leftmost case lies on this line.
+        app.page.mouse.move(box["x"] + 12, box["y"] + down)
+        if "," in (tip := app.main.locator(".map .tip").first.inner_text()):
+            break
+    app.page.mouse.click(box["x"] + 12, box["y"] + down)
+    expect(app.page.get_by_role("dialog")).to_contain_text(tip.splitlines()[0])
+    app.page.keyboard.press("Escape")
+    expect(app.page.get_by_role("dialog")).to_have_count(0)
     app.settle()
-    box = app.main.locator(".nsewdrag").first.bounding_box()
+    box = points.bounding_box()
     corners = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x in (0.01, 0.99) for y in (0.01, 0.99)]
     app.page.mouse.move(*corners[0])
     app.page.mouse.down()

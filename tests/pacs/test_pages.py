@@ -28,7 +28,7 @@ project = Workspace().open("Local")
 """
 VIEW = "snapshot = project.snapshot(); view = latest_run(project, snapshot); "
 CASE = VIEW + "case_dicom_results(project, snapshot, view, {})"
-SITE = VIEW + "site_dicom_results(view, view.outcome.card, view.outcome.predictions(snapshot, 0.5))"
+SITE = VIEW + "site_dicom_results(project, 'North', view)"
 
 
 @pytest.fixture

@@ -118,21 +118,22 @@ def test_a_patients_scans_are_drawn_by_date_without_the_undated_or_wrongly_segme
 
 def test_the_card_is_the_same_whatever_is_known_of_the_case(cohort, text_of):
     project = create(cohort, adapt=False, keep=0)
-    before = show("feature_card(snapshot, 17, key='card')")
+    before = show("feature_card(snapshot, 17)")
     project.answer("mine", "case 17", "mild", who="simulated")
     adapt_project(project, DEFAULTS, silent)
-    after = show("st.cache_resource.clear(); feature_card(snapshot, 17, key='card')")
-    assert figures(before)[0]["layout"]["yaxis"]["ticktext"][0].endswith("<b>57&#37;</b>")
-    assert (figures(before), text_of(before)) == (figures(after), text_of(after))
-    assert "no value" in text_of(show("feature_card(snapshot, 39, key='card')"))
+    after = show("st.cache_resource.clear(); feature_card(snapshot, 17)")
+    drawn = [app.get("html")[0].proto.body for app in (before, after)]
+    assert drawn[0].partition("<b>")[2].startswith("57%</b>")
+    assert (drawn[0], text_of(before)) == (drawn[1], text_of(after))
+    assert "no value" in text_of(show("feature_card(snapshot, 39)"))
 
 
 def test_the_card_needs_no_labels_at_all(cohort, text_of):
     create(replace(cohort.without_labels(np.arange(100)), classes=(), positive=None), adapt=False)
-    assert "no labels at other sites" in text_of(show("feature_card(snapshot, 0, key='card')"))
+    assert "no labels at other sites" in text_of(show("feature_card(snapshot, 0)"))
 
 
 def test_giving_reasons_loads_no_pytorch(cohort):
     create(cohort)
-    calls = "why_this_case(view, 0); similar_cases(view, 0, print); feature_card(snapshot, 0, key='card')"
+    calls = "why_this_case(view, 0); similar_cases(view, 0, print); feature_card(snapshot, 0)"
     subprocess.run([sys.executable, "-c", f"{SCRIPT}{calls}; import sys; sys.exit('torch' in sys.modules)"], check=True)

@@ -27,7 +27,9 @@ from flare_core.slices.pictures import SIDE_PX
 from flare_core.slices.weights import Weights
 
 END_WIDTH = 128
-MOST_CALIBRATION_CASES = 200  # of each side
+MOST_CALIBRATION_CASES = 200
+LEAST_SPREAD = 0.3
+"""Of the logits. A handful of labels, each left out in turn, can make a model of 65% accuracy look like a coin."""
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,12 @@ def _calibrated(found: classifiers.End, problem: Problem, labels: Ints, roles: R
     if len(set(labels[rows])) < 2:
         return replace(found, sharpness=0.0)
     scores = np.zeros((len(labels), problem.classes))
-    scores[rows] = found.scores(inputs(found, problem.features, problem.images)[rows])
+    read = inputs(found, problem.features, problem.images)
+    scores[rows] = found.scores(read[rows])
     chosen = np.where(np.isin(np.arange(len(labels)), rows), labels, UNLABELLED)
-    return replace(found, sharpness=sharpness(problem, chosen, scores))
+    mine = np.flatnonzero(problem.mine)[:: 1 + problem.mine.sum() // MOST_CALIBRATION_CASES]
+    usual = found.scores(read[mine])[:, np.unique(labels[rows])].var(axis=1).mean() ** 0.5
+    return replace(found, sharpness=max(sharpness(problem, chosen, scores), LEAST_SPREAD / max(usual, 1e-6)))
 
 
 DANET, WHOLE = CovidDanet(Settings()), CovidDanet(Settings(whole=True))

@@ -56,7 +56,8 @@ class Listing:
         weights, files = Weights.find(encoder), list(self.found.slices.values())
         encoded = encode_files(files, weights, cache_folder, device=device, keep=keep, progress=progress)
         read = pd.DataFrame(encoded.readings, self.described.index, dtype=object)
-        faults = list(filter(None, read["fault"]))
+        named = zip(read.index, files, read["fault"], strict=True)  # An upload's own path means nothing to its user.
+        faults = [fault.replace(str(file), case_id) for case_id, file, fault in named if fault]
         if len(faults) == len(files):
             raise InputError(f"No image of '{self.site}' can be read. {faults[0]}")
         patients = self.described["patient"].mask(lambda each: each == "", read["patient"])

@@ -37,6 +37,8 @@ def case_pictures(project: Project, site: str, case_id: str, run_id: int | None)
     """Return a slice and, if the run predicts it, its heat map: each a caption and a PNG. Other cases have none."""
     if not (file := SliceStore(project, site).picture(case_id)).exists():
         return []
-    is_predicted = run_id is not None and Outcome.load(project, run_id).card.target == site
-    heat = heat_png(project, run_id, case_id) if run_id is not None and is_predicted else None
-    return [("The slice", file.read_bytes()), *([(HEAT_CAPTION, heat)] if heat else [])]
+    pictures = [("The slice", file.read_bytes())]
+    if run_id is not None and (card := Outcome.load(project, run_id).card).target == site:
+        key = f"Vermilion speaks for “{card.positive}”, and any other colour against." if card.positive else ""
+        pictures += [(f"{HEAT_CAPTION} {key}", heat) for heat in filter(None, [heat_png(project, run_id, case_id)])]
+    return pictures
