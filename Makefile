@@ -7,7 +7,7 @@ app: .venv/app.installed
 	$(BIN)/flare app
 
 test: .venv/dev.installed
-	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
