@@ -1,6 +1,6 @@
 """Accuracy on the two public sets of CT slices. docs/slices.md says where they come from.
 
-python -m benchmarks.slices FOLDER [--study accuracy encoders paper sweep whole] [--first-seed N] [--draws N]
+python -m benchmarks.slices FOLDER [--study accuracy encoders paper sweep whole speed] [--first-seed N] [--draws N]
 
 FOLDER holds covid-ct.zip and sars-cov-2-ct.zip. Every method sees the same draws, and no patient is on both sides.
 """
@@ -8,7 +8,7 @@ FOLDER holds covid-ct.zip and sars-cov-2-ct.zip. Every method sees the same draw
 import argparse
 import zipfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
 
@@ -17,9 +17,10 @@ import pandas as pd
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from flare_core import read_images
+from flare_core import adapt, assess, read_images
 from flare_core.cohort import UNLABELLED, Floats, Ints, Mask
 from flare_core.device import mixed_precision
+from flare_core.evaluation.assessment import hide_labels
 from flare_core.methods.danet.feeds import read_squares
 from flare_core.methods.danet.method import DANET, WHOLE
 from flare_core.methods.method import Method, inputs
@@ -39,7 +40,9 @@ class Bench:
     """The two sets, and seeded draws of labels from them."""
 
     def __init__(self, folder: Path, encoder: str, seeds: range) -> None:
+        start = perf_counter()
         self.cohort = read_images({name: folder / f"{name}.zip" for name in SETS}, encoder=encoder)
+        self.reading_s = perf_counter() - start
         self.folder, self.seeds, splits = folder, seeds, {}
         for name in SETS:
             with zipfile.ZipFile(folder / f"{name}.zip") as archive:
@@ -150,8 +153,22 @@ def whole(bench: Bench, names: list[str]) -> None:
     show("danet, whole", [bench.score(replace(WHOLE, settings=replace(WHOLE.settings, shots=3)), mine, 6, report)])
 
 
+def speed(bench: Bench, names: list[str]) -> None:
+    """Reading both sets, which encodes them if FLARE_HOME is empty; then adapting with five labels a class."""
+    print(f"| Reading {len(bench.cohort):,} slices | {bench.reading_s:.1f} |")
+    for target in SETS:
+        cohort, hidden = hide_labels(bench.cohort, target, keep_per_class=5)
+        for name in names[:2]:
+            for work in (adapt, partial(assess, hidden_labels=hidden)):
+                start = perf_counter()
+                work(cohort, target=target, method=name, device="cpu")
+                print(
+                    f"| `{name}` for {target}{'' if work is adapt else ', with scores'} | {perf_counter() - start:.1f} |"
+                )
+
+
 def main() -> None:
-    studies = {study.__name__: study for study in (accuracy, encoders, paper, sweep, whole)}
+    studies = {study.__name__: study for study in (accuracy, encoders, paper, sweep, whole, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--study", nargs="+", choices=studies, default=["accuracy"])
