@@ -212,7 +212,7 @@ def test_moved_files_are_explained_and_addresses_are_private(app, project):
     url, get = asked.value.url, app.page.request.get
     assert re.fullmatch(f"{app.server.url}/viewer/scans/[0-9a-f]{{64}}/volume", url)
     assert asked.value.headers["cache-control"] == "no-store"
-    assert get(url, headers={"Host": "elsewhere.example"}).status == 400
+    assert get(url, headers={"Host": "elsewhere.example"}).status == 403
     assert get(url, headers={"Origin": "http://elsewhere.example"}).status == 403
     assert get(url.replace("scans/", "scans/0")).status == 404
     project.remove_site("North", discard_history=True)
