@@ -6,8 +6,9 @@ BIN := .venv/bin
 app: .venv/app.installed
 	$(BIN)/flare app
 
+# The app's workers give way to other processes. Under `nice` the tests are their equals, and cannot starve them.
 test: .venv/dev.installed
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -1,5 +1,8 @@
 """What surrounds every page: the sidebar, the warm workers and the showing of faults."""
 
+from functools import cache
+from threading import Timer
+
 import streamlit as st
 
 from flare_core import resources
@@ -12,6 +15,7 @@ from flare_core.workflows.worker import ensure_worker
 from flare_core.workspace import Project, Workspace
 from flare_core.workspace.readings import local_user
 
+WARM_AFTER_S = {"adapt": 1.0, "audit": 6.0}  # the first page
 NOTICE = "**For research. Not a medical device.** FLARE makes no diagnosis."
 
 
@@ -39,9 +43,23 @@ def run(page: st.Page) -> None:
         try:
             page.run()
         finally:
-            if page.url_path:  # The page without one only leads to the first, which must not share its cores.
-                ensure_worker("adapt")
-                ensure_worker("audit")
+            if page.url_path:  # The page without one only leads to the first.
+                _warm_workers()
+
+
+def _warm_workers() -> None:
+    """A worker takes a core for seconds as it starts, so the first wait until the browser has drawn its page."""
+    for lane in WARM_AFTER_S:
+        if not _first_start(lane).is_alive():
+            ensure_worker(lane)
+
+
+@cache
+def _first_start(lane: str) -> Timer:
+    timer = Timer(WARM_AFTER_S[lane], ensure_worker, [lane])
+    timer.daemon = True
+    timer.start()
+    return timer
 
 
 def _sidebar() -> None:

@@ -6,8 +6,8 @@ import sys
 
 def main(lane: str) -> None:
     """Serve a lane, loading only what its jobs need."""
-    if lane in ("audit", "compare") and sys.platform != "win32":
-        os.nice(10)  # They give way to the model in use, and to the pages, even as they load.
+    if sys.platform != "win32":  # All give way to the pages; pictures and comparisons also to the model in use.
+        os.nice(19 if lane in ("audit", "compare") else 10)
     from flare_core.workflows.worker import serve
 
     if lane == "adapt":

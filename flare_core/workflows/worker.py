@@ -60,7 +60,8 @@ class _Child:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,  # Warnings and tracebacks may quote paths and patient data.
-            start_new_session=True,  # With the next line: Ctrl+C stops the app, and the job in hand still ends well.
+            # Ctrl+C stops the app, and the job in hand still ends well. In a new session, Linux would ignore `nice`.
+            process_group=0,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
