@@ -1,12 +1,16 @@
 import pytest
 
-from flare_core.ui import projects, site_list
+from flare_core.ui import projects, shell, site_list
 from flare_core.workflows.demo import DEMO_PROJECT
 from flare_core.workspace import Workspace
 
 
-def test_a_first_start_needs_no_set_up(open_page, lanes, text_of):
+def test_a_first_start_needs_no_set_up(open_page, lanes, text_of, monkeypatch):
+    monkeypatch.setattr(shell, "WARM_AFTER_S", dict.fromkeys(shell.WARM_AFTER_S, 0))
+    shell._first_start.cache_clear()
     app = open_page("cases")
+    for lane in shell.WARM_AFTER_S:
+        shell._first_start(lane).join()
     assert Workspace().names() == [projects.FIRST_PROJECT]
     assert set(lanes) == {"adapt", "audit"}
     assert text_of(app).count("Not a medical device") == 1
