@@ -162,9 +162,8 @@ def speed(bench: Bench, names: list[str]) -> None:
             for work in (adapt, partial(assess, hidden_labels=hidden)):
                 start = perf_counter()
                 work(cohort, target=target, method=name, device="cpu")
-                print(
-                    f"| `{name}` for {target}{'' if work is adapt else ', with scores'} | {perf_counter() - start:.1f} |"
-                )
+                scored = "" if work is adapt else ", with scores"
+                print(f"| `{name}` for {target}{scored} | {perf_counter() - start:.1f} |")
 
 
 def main() -> None:
