@@ -21,7 +21,7 @@ class Entry:
 
     Attributes:
         title: As in the tables of Xu et al.
-        cost: The time that ten members take to fit, where `flare` takes 1, by benchmarks/costs.py.
+        cost: The time that ten members take to fit, where `flare` takes 1, by benchmarks/costs.py on a CPU.
         place: `module:name`, under `flare_core.methods`.
         needs_my_labels: Without them it would learn nothing about my site, although it uses the partner sites.
         needs_images: It reads slice images, and nothing else.
@@ -72,7 +72,7 @@ METHODS: Mapping[str, Entry] = {
     "flare-paper": Entry(
         "FLARE (as published)",
         Family.FEW_LABELS,
-        140,
+        90,
         "flare.method:FLARE_PAPER",
         "The published settings, for hundreds of labels. Takes minutes.",
         needs_my_labels=True,
@@ -80,21 +80,21 @@ METHODS: Mapping[str, Entry] = {
     "spreading": Entry(
         "Label spreading",
         Family.FEW_LABELS,
-        0.5,
+        0.03,
         "spreading.method:METHOD",
         "Made for slice images. My labels spread to alike cases, and the partner counts as far as they bear it out.",
     ),
     "danet": Entry(
         "COVID19-DANet",
         Family.FEW_LABELS,
-        12,
+        2.5,
         "danet.method:DANET",
         "Prototypes and minimax entropy. It trains the whole encoder on a GPU, and only its end on a CPU.",
     ),
     "danet-whole": Entry(
         "COVID19-DANet (whole encoder)",
         Family.FEW_LABELS,
-        40_000,
+        7_000,  # an estimate, from one training on a CPU
         "danet.method:WHOLE",
         "Trains the whole encoder on any device. On a CPU that takes hours.",
         needs_images=True,

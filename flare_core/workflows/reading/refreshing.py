@@ -27,5 +27,6 @@ def refresh_model(project: Project) -> None:
     if is_current or awaits_confirmation(project) or len(set(labels[labels >= 0].tolist())) < 2:
         return
     settings = default_settings(snapshot.cohort) | dict(job.arguments if job else run.settings if run else {})
-    if METHODS[str(settings["method"])].cost <= MOST_COST:
+    method = str(settings["method"])
+    if METHODS[method].cost <= MOST_COST and method != "danet":  # On a GPU, that trains a whole encoder for each fold.
         project.jobs.submit("adapt", "adapt", settings | {"refresh": True}, again=True)
