@@ -39,7 +39,7 @@ def compare(
     """Compare methods on one site's labelled cases, and write tables and figures for a paper."""
     from flare_core.cli import report
     from flare_core.evaluation.comparison.plan import Plan, Protocol, Study
-    from flare_core.methods.registry import METHODS
+    from flare_core.methods.registry import FOR_FEATURES
     from flare_core.workflows.comparing.exports import EXPORTS
     from flare_core.workflows.comparing.folder import PROGRESS_FILE, run_into
     from flare_core.workflows.comparing.running import Session, duration
@@ -48,7 +48,7 @@ def compare(
     lists: dict[str, Any] = {
         name: tuple(each for word in given for each in (every if word == "all" else [word]))
         for name, given, every in (
-            ("methods", method, [name for name, entry in METHODS.items() if not entry.needs_images]),
+            ("methods", method, FOR_FEATURES),
             ("protocols", protocol, Protocol),
             ("studies", study, Study),
         )

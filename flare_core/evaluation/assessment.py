@@ -113,7 +113,7 @@ def assess(
     )
     model = replace(model, card=model.card.with_share(drawn))
     basis, cases, place = model.card.basis, cohort.take(site), site.cumsum() - 1
-    probabilities, unlike = model.probabilities(cases), model.unlike(cases)
+    probabilities, unlike = model.answers(cases)
     refused = site & np.isnan(probabilities[place, 0])
     samples = draw_up(cohort, problem, groups, refused, spot_check=spot_check, hidden=hidden, seed=seed)
     compared = most_telling(samples)

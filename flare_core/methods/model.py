@@ -48,14 +48,17 @@ class Model:
         A table that names no site is taken to be from the model's. Give `site` if it has another name there.
         """
         cases = self.cases(cohort, site)
-        read = self._read(cases)
-        return self.card.table(cases, self._probabilities(cases, *read), self._unlike(cases, *read))
+        return self.card.table(cases, *self.answers(cases))
 
     def predict_patients(self, cohort: Cohort, *, site: str | None = None) -> pd.DataFrame:
         """Return a row for each patient of the model's site, from the mean of their cases' probabilities."""
         cases = self.cases(cohort, site)
+        return by_patient(self.card, cases, *self.answers(cases))
+
+    def answers(self, cases: Cohort) -> tuple[Floats, Texts]:
+        """Return both `probabilities` and `unlike`, scaling the cases once."""
         read = self._read(cases)
-        return by_patient(self.card, cases, self._probabilities(cases, *read), self._unlike(cases, *read))
+        return self._probabilities(cases, *read), self._unlike(cases, *read)
 
     def probabilities(self, cases: Cohort) -> Floats:
         """Return (cases, classes) for all these cases; NaN for one with too few values, or mostly strange ones."""

@@ -26,6 +26,7 @@ from flare_core.progress import Progress, silent
 from flare_core.tables.merging import columns_by_name
 from flare_core.tables.provenance import feature_set, of_slices
 
+FOR_FEATURES = tuple(name for name, entry in METHODS.items() if not entry.needs_images)
 MOST_SEED = 2**32 - 1
 MOST_MODEL_BYTES = 2**31
 
@@ -44,7 +45,7 @@ def default_method(cohort: Cohort) -> str:
 
 def methods_for(cohort: Cohort) -> list[str]:
     """Return the methods that can read this kind of cohort."""
-    return [name for name, entry in METHODS.items() if of_slices(cohort) or not entry.needs_images]
+    return list(METHODS if of_slices(cohort) else FOR_FEATURES)
 
 
 def adapt(

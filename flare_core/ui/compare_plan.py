@@ -12,7 +12,7 @@ from flare_core.evaluation.comparison.plan import (
     Protocol,
     Study,
 )
-from flare_core.methods.registry import METHODS, MOST_SEED, default_method
+from flare_core.methods.registry import FOR_FEATURES, METHODS, MOST_SEED, default_method
 from flare_core.ui.jobs import job_ending
 from flare_core.ui.text import counted, plain
 from flare_core.workflows.comparing.record import Comparison
@@ -64,7 +64,7 @@ def plan_controls(project: Project, target: str, last: Comparison | None) -> Pla
         seed = st.number_input("Seed", 0, MOST_SEED, was.seed, width=150, key=f"{key} seed")
     methods = st.multiselect(
         "Methods",
-        [name for name, entry in METHODS.items() if not entry.needs_images],
+        FOR_FEATURES,
         was.methods,
         format_func=lambda name: METHODS[name].title,
         key=f"{key} methods",
